@@ -1,0 +1,50 @@
+"""One pool of threads, for kernels that release the GIL."""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from animat.settings import whole_number
+
+MOST_THREADS = 1024
+
+
+@functools.cache
+def _cores() -> int:
+    import joblib  # slow to import, and alone in respecting a container's quota
+
+    return int(joblib.cpu_count())
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="animat")
+
+
+def thread_count(threads: int | None) -> int:
+    """The number of threads to use: all cores, unless the user chose."""
+    return _cores() if threads is None else whole_number("threads", threads, 1, MOST_THREADS)
+
+
+def run_together(
+    work: Callable[[], None], threads: int, *, cancel: Callable[[], None], brief: bool
+) -> None:
+    """Runs `work` on each thread. The calls share out the job among themselves.
+
+    A kernel cannot be interrupted, so this thread joins in only if the job is `brief`. Otherwise it
+    waits, ready for Ctrl-C, on which `cancel` must make the kernels return soon.
+    """
+    futures = []
+    try:
+        for _ in range(threads - brief):
+            futures.append(_pool(os.getpid()).submit(work))
+        if brief:
+            work()
+        for future in futures:
+            future.result()
+    except BaseException:
+        cancel()
+        wait(futures)
+        raise

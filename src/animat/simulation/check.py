@@ -1,0 +1,128 @@
+"""Checks that a task keeps the contract, and that it does the same compiled and uncompiled."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from animat.circuit import Architecture, Encoding
+from animat.errors import TaskError
+from animat.lanes.lane import listing
+from animat.lanes.program import Table, record
+from animat.simulation.kernel import Kernel, places
+from animat.simulation.lifetimes import Lifetimes, draw
+from animat.simulation.mistakes import explained
+from animat.simulation.model import Model, fewest_neurons
+from animat.simulation.task import Task
+from animat.simulation.uncompiled import Life
+
+_CIRCUITS, _SAMPLES, _STRIDE, _MOST_STEPS = 8, 25, 3, 10_000
+_TOLERANCE = 1e-3
+_MOST_DISAGREEMENTS = 2  # a value may land on a threshold by chance
+
+
+def fingerprint(task: Task) -> tuple[Any, ...]:
+    """All that the kernel takes from a task. Tracing sees changed globals and helpers too."""
+    _require_declarations(task)
+    model = Model(task, fewest_neurons(task))
+    names: list[str] = []
+
+    def read(table: Table) -> None:
+        measures = model.measures(table)
+        names[:] = measures
+        for i, value in enumerate([*model.senses(table), *measures.values()]):
+            table[model.rows + i] = value
+
+    with explained(task.name):
+        phases = [*record(model.begin_world), *record(model.act), *record(read)]
+    code = [(until, *one, listing(one.values())) for until, passes in phases for one in passes]
+    shape = task.sensors, task.motors.items(), task.Trial._fields, task.World._fields, names
+    return task.dt, *map(tuple, shape), *code
+
+
+def _require_declarations(task: Task) -> None:
+    if not isinstance(task, Task):
+        raise TaskError(f"{task!r:.80} is not a task: pass one such as animat.tasks.Thermotaxis().")
+    title = type(task).__name__
+    for name in "Trial", "World":
+        if not hasattr(getattr(task, name, None), "_fields"):
+            raise TaskError(f"{title} needs a nested `class {name}(NamedTuple)`.")
+    if "duration" not in task.Trial._fields:
+        raise TaskError(f"{title}.Trial needs a field called duration.")
+    if isinstance(task.sensors, str):
+        raise TaskError(f"{title}.sensors should be a tuple, such as ({task.sensors!r},).")
+    if len(set(task.sensors)) < len(task.sensors):
+        raise TaskError(f"{title}.sensors has a name twice.")
+    if not isinstance(task.motors, Mapping):
+        raise TaskError(f'{title}.motors should map names to neurons, as in {{"wheel": -1}}.')
+
+
+def channel_names(model: Model) -> list[str]:
+    return list(model.channels(Table(0)))
+
+
+def check(task: Task) -> None:
+    """Raises `TaskError` if the kernel would not do what the task's Python says."""
+    if fingerprint(task) != fingerprint(task):
+        raise TaskError(
+            f"{task.name} computes something different each time it is traced. begin, sense, act "
+            "and measure must have no side effects, and draw noise only with "
+            "animat.lanes.uniform and animat.lanes.gaussian."
+        )
+    with explained(task.name):
+        for stage in range(1, task.stages + 1):
+            lifetimes, again = (draw(task, 2, ("check",), stage) for _ in range(2))
+            if not np.array_equal(lifetimes.trials, again.trials):
+                raise TaskError(
+                    f"{task.name} gives other trials for the same seed: "
+                    "lifetime must draw only from the rng that it is given."
+                )
+            if not lifetimes.scored.any():
+                raise TaskError(f"{task.name} scores none of its trials in stage {stage}.")
+        # Random circuits may well reach a NaN, which is the score's business to report.
+        with np.errstate(all="ignore"):
+            found = list(_disagreements(task, lifetimes))
+    if len(found) > _MOST_DISAGREEMENTS:
+        raise TaskError(
+            f"{task.name} differs when compiled: {found[0]}. Look for side effects, or for code "
+            "that depends on a value's type or identity."
+        )
+
+
+def _disagreements(task: Task, lifetimes: Lifetimes) -> Iterator[str]:
+    """Replays short stretches of compiled lives, since whole ones may diverge by chaos alone."""
+    count = min(2, lifetimes.first[1])
+    lifetimes = dataclasses.replace(
+        lifetimes, steps=np.minimum(lifetimes.steps[:count], _MOST_STEPS), first=np.array([0, count])
+    )
+    rng = np.random.default_rng(0)
+    model = Model(task, fewest_neurons(task))
+    times = (10 * task.dt, 100 * task.dt)
+    architecture = Architecture(neurons=model.neurons, bias_limit=2, time_constant_range=times)
+    encoding = Encoding(architecture, task.sensors)
+    circuits = encoding.decode(rng.uniform(-1, 1, (_CIRCUITS, encoding.genes)))
+    names, starts = channel_names(model), places(lifetimes, _STRIDE)
+    tape = Kernel(model, names).run(circuits, lifetimes, every=_STRIDE, threads=1)
+
+    def replay(circuit: int, place: int, precision: type[np.floating]) -> str | None:
+        trial = int(np.searchsorted(starts, place, "right")) - 1
+        life = Life(model, circuits, circuit, precision)
+        if place:
+            model.restore(life, dict(zip(names, tape[:, circuit, place - 1], strict=True)))
+        if place == starts[trial]:
+            life.begin(lifetimes, trial)
+        else:
+            life.load(lifetimes, trial)
+            life.now = int(place - starts[trial] - 1) * _STRIDE
+            life.advance(min(_STRIDE, lifetimes.steps[trial] - life.now))
+        compiled, plain = tape[:, circuit, place], list(model.channels(life).values())
+        close = np.isclose(compiled, plain, _TOLERANCE, _TOLERANCE) | ~np.isfinite(compiled)
+        i = close.argmin()
+        return None if close[i] else f"{names[i]} is {compiled[i]:g}, but {plain[i]:g} in Python"
+
+    for circuit in range(_CIRCUITS):
+        for place in {*starts[:-1], *(starts[1:] - 1), *rng.integers(starts[-1], size=_SAMPLES)}:
+            # A value that rests exactly on a threshold does so only in the kernel's precision.
+            if (problem := replay(circuit, place, np.float64)) and replay(circuit, place, np.float32):
+                yield problem

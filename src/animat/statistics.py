@@ -1,0 +1,34 @@
+"""Estimates with 95% confidence intervals."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+
+class Estimate(NamedTuple):
+    """A mean and its 95% interval. The interval is NaN where there is only one sample."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.4f} [{self.low:.4f}, {self.high:.4f}]"
+
+
+def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
+    """The mean per trial, from each lifetime's total and its number of trials.
+
+    Trials of one life share a brain state, so the lifetime is the independent sample: this is
+    the ratio estimator, with Student's t.
+    """
+    totals, counts = np.broadcast_arrays(np.asarray(totals, float), np.asarray(counts, float))
+    mean, n = float(totals.sum() / counts.sum()), len(totals)
+    if n < 2:
+        return Estimate(mean, math.nan, math.nan)
+    error = np.std(totals - mean * counts, ddof=1) / counts.mean() / math.sqrt(n)
+    margin = float(stdtrit(n - 1, 0.975) * error)
+    return Estimate(mean, mean - margin, mean + margin)

@@ -1,0 +1,169 @@
+"""Learning which temperature means food: Izquierdo & Harvey (2007), section 3.
+
+Senses:  the temperature, and food underfoot (1 nutritious, -1 poisonous, 0 none).
+Actions: a right and a left wheel.
+Score:   nearness to the food early in a trial, times the time spent on it later.
+Start:   each trial, near the middle of the arena. The circuit is never reset.
+End:     after a few trials in each of several environments, hot and cold by turns.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from animat.lanes import Number, cos, minimum, sin, where
+from animat.simulation import Task
+from animat.statistics import Estimate
+
+PAPER_TEST = {"dt": 0.01, "noise": 0.05, "changes": 10, "most_trials": 10}  # section 4.2
+
+
+class Thermotaxis(Task):
+    """Learn, and re-learn, whether food lies on the hot or the cold side."""
+
+    wheel_speed: float = Field(2, gt=0)
+    """Speed of a wheel at full output. The paper has 1."""
+    slope: float = Field(1, gt=0)
+    """Degrees per unit of distance."""
+    slope_variation: float = Field(0, ge=0, lt=1)
+    """Each lifetime's slope differs from it by up to this share."""
+    band: float = Field(9.5, gt=0)
+    """Temperature in the middle of the hot band; the cold one mirrors it."""
+    band_width: float = Field(1, gt=0)
+    """Width of a band, in degrees."""
+    poison: float = -1
+    """What the food sensor reads in the other band."""
+    poison_score: float = 0
+    """What time in the other band adds to success. Equation 2, read literally, has -1."""
+    changes: int = Field(5, ge=0, le=1000)
+    """Changes of environment in a lifetime of the last stage."""
+    most_trials: int = Field(5, ge=1, le=99)
+    """Most scored trials in one environment, from stage 3."""
+
+    name = "thermotaxis"
+    sensors = ("temperature", "food")
+    motors: ClassVar = {"right": -2, "left": -1}
+    stages = 5
+    protocols: ClassVar = {
+        "paper": PAPER_TEST,
+        "varied_slope": PAPER_TEST | {"slope_variation": 0.2},
+        "last_stage": {},
+    }
+    defaults: ClassVar = {
+        "circuit": {"sensor_limits": {"temperature": 1}},  # more would saturate every neuron
+        "search": {
+            "goals": {"success": 0.9881, "first_choice": 0.95},
+            "generations": 20_000,
+            "lifetimes": (16, 16, 4, 4, 2, 4),
+            "coarseness": 2.5,
+        },
+    }
+
+    class Trial(NamedTuple):
+        duration: Number
+        scored: Number
+        x: Number
+        heading: Number
+        slope: Number
+        food_at: Number  # the middle of the nutritious band, in degrees
+        food: Number  # what the food sensor reads there
+        poison_at: Number
+        poison: Number
+
+    class World(NamedTuple):
+        x: Number
+        y: Number
+        heading: Number
+        distance: Number = 0  # from the food, summed over steps
+        eaten: Number = 0
+        choice: Number = 0  # the first band entered: 1 nutritious, -1 the other, 0 none yet
+
+    @model_validator(mode="after")
+    def _bands_apart(self) -> Self:
+        if self.band_width >= 2 * self.band:
+            raise ValueError("The bands overlap: make band_width less than twice band.")
+        return self
+
+    def lifetime(self, rng: Random, stage: int, index: int) -> Iterator[Any]:
+        most = self.most_trials
+        blocks, fewest, most = (
+            (1, 1, 1),
+            (1, 1, 1),
+            (1, most, most),
+            (2, 1, most),
+            (self.changes + 1, 1, most),
+        )[stage - 1]
+        slope = self.slope * (1 + self.slope_variation * rng.uniform(-1, 1))
+        for block in range(blocks):
+            food_at = -self.band if (index + block) % 2 else self.band
+            bands = slope, food_at, 1, -food_at, self.poison
+            # A block's first trial is not scored: the agent cannot yet know where the food is.
+            for trial in range(1 + rng.randint(fewest, most)):
+                turns = rng.random() if stage > 1 else rng.getrandbits(1) / 2
+                duration, x = rng.uniform(80, 100), rng.uniform(-2, 2)
+                yield self.Trial(duration, trial > 0, x, math.tau * turns, *bands)
+
+    def begin(self, world: Any, trial: Any) -> Any:
+        return self.World(x=trial.x, y=0, heading=trial.heading)
+
+    def _locate(self, x: Number, trial: Any) -> tuple[Number, Number, Number, Number]:
+        """The temperature at x, the distance to the food, and whether x is in each band."""
+        slope = trial.slope if self.slope_variation else self.slope  # a constant is faster
+        temperature = slope * x
+        to_food, to_poison = abs(temperature - trial.food_at), abs(temperature - trial.poison_at)
+        reach = self.band_width / 2
+        return temperature, to_food * (1 / slope), to_food <= reach, to_poison <= reach
+
+    def sense(self, world: Any, trial: Any, t: Number) -> Sequence[Number]:
+        temperature, _, on_food, on_poison = self._locate(world.x, trial)
+        return temperature, where(on_food, trial.food, where(on_poison, trial.poison, 0))
+
+    def act(self, world: Any, trial: Any, t: Number, motors: Sequence[Number]) -> Any:
+        right, left = motors
+        stride = self.wheel_speed / 2 * self.dt  # the body has radius 1
+        x = world.x + (right + left) * stride * cos(world.heading)
+        _, gap, on_food, on_poison = self._locate(x, trial)
+        meal = where(on_food, 1, where(on_poison, self.poison_score, 0))
+        band = where(on_food, 1, where(on_poison, -1, 0))
+        return self.World(
+            x=x,
+            y=world.y + (right + left) * stride * sin(world.heading),
+            heading=world.heading + (right - left) * stride,
+            # The two integrals of equation 2.
+            distance=where(t < 50, world.distance + minimum(gap, 20), world.distance),
+            eaten=where((t >= 30) & (t < 80), world.eaten + meal, world.eaten),
+            choice=where(world.choice == 0, band, world.choice),
+        )
+
+    def measure(self, world: Any, trial: Any) -> Mapping[str, Number]:
+        until_30, until_50, until_80 = (math.ceil(t / self.dt - 1e-9) for t in (30, 50, 80))
+        return {
+            "success": world.eaten / (until_80 - until_30),
+            "approach": 1 - world.distance / (20 * until_50),
+            "first_choice": where(world.choice > 0, 1, 0),
+        }
+
+    def fitness(self, means: Mapping[str, Number]) -> Number:
+        return means["approach"] * means["success"]
+
+    def merit(self, means: Mapping[str, Number], polishing: bool) -> Number:
+        # Fitness alone lets evolution settle for searching both bands on every trial.
+        if polishing:
+            return means["success"] + 0.1 * means["first_choice"]
+        return self.fitness(means) * (1 + means["first_choice"]) / 2
+
+    def verdict(self, measures: Mapping[str, Estimate]) -> str:
+        choice, success = measures["first_choice"], measures["success"]
+        share = f"its first choice is right in {choice.mean:.1%} of trials"
+        if choice.low >= 0.9:
+            return f"This agent learns: {share}."
+        if not choice.high < 0.9:
+            return f"Too few lifetimes to tell whether this agent learns: {share}."
+        if choice.low > 0.6:
+            return f"This agent learns only in part: {share}, and a learner reaches 90%."
+        if success.mean >= 0.75:
+            return f"This agent searches, but does not learn: it finds the food, yet {share}."
+        return f"This agent does not learn: {share}, where a guess gets 50%."
