@@ -1,0 +1,56 @@
+"""CMA-ES, from the `cmaes` library."""
+
+from typing import Any
+
+import numpy as np
+
+from animat.errors import InputError
+from animat.search.optimiser import Optimiser, State
+from animat.search.problem import Floats, Genes
+from animat.search.settings import Search
+
+# A full covariance costs the square of the genome in memory, and its cube in time.
+_MOST_GENES_FOR_FULL_COVARIANCE = 200
+
+
+class Cma(Optimiser):
+    """Searches without bounds, in a space that mirrors at them, so that a bound is no barrier."""
+
+    def __init__(self, genes: Genes, settings: Search, rng: np.random.Generator) -> None:
+        super().__init__(genes, settings, rng)
+        if genes.integer:
+            raise InputError(
+                "CMA-ES needs real genes, and these are whole numbers: "
+                "set optimiser to generational or microbial."
+            )
+        self._cma = self._fresh(np.full(genes.length, (genes.low + genes.high) / 2))
+
+    def _fresh(self, mean: Floats) -> Any:
+        import cmaes  # slow to import, and unused by the other optimisers
+
+        kind = cmaes.CMA if len(mean) <= _MOST_GENES_FOR_FULL_COVARIANCE else cmaes.SepCMA
+        sigma = self.settings.sigma * (self.genes.high - self.genes.low) / 2
+        strategy = kind(mean, sigma, population_size=self.settings.population)
+        strategy._funhist_values[:] = 0  # left unset by the library, but saved in checkpoints
+        return strategy
+
+    def ask(self) -> Floats:
+        self._cma.reseed_rng(self.rng.integers(2**32))
+        self._points = np.array([self._cma.ask() for _ in range(self.settings.population)])
+        return self.genes.reflect(self._points)
+
+    def tell(self, genomes: Floats, merit: Floats) -> None:
+        cost = np.minimum(-merit, 1e30)
+        self._cma.tell(list(zip(self._points, cost, strict=True)))
+        if self._cma.should_stop():  # it has collapsed, and would go on to divide by zero
+            self._cma = self._fresh(self.candidates()[0])
+
+    def candidates(self) -> Floats:
+        return self.genes.reflect(self._cma._mean)[None]
+
+    def state(self) -> State:
+        # Its private attributes, since its own __getstate__ does not restore the same bits.
+        return {name: value for name, value in vars(self._cma).items() if name != "_rng"}
+
+    def restore(self, state: State) -> None:
+        vars(self._cma).update(state)

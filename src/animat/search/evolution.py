@@ -1,0 +1,109 @@
+"""The loop of generations, and its record."""
+
+from abc import ABC, abstractmethod
+from array import array
+from typing import ClassVar
+
+import numpy as np
+
+from animat.search.cma import Cma
+from animat.search.generational import Generational
+from animat.search.microbial import Microbial
+from animat.search.optimiser import Optimiser, State
+from animat.search.problem import Evaluation, Floats, Occasion, Problem
+from animat.search.settings import Search
+
+_OPTIMISERS: dict[str, type[Optimiser]] = {
+    "cma": Cma,
+    "microbial": Microbial,
+    "generational": Generational,
+}
+_CLOSER_LOOK = 4  # times the usual lifetimes, when choosing a champion
+
+
+class Evolution(ABC):
+    """Nothing here depends on how many generations will run, so a run can be extended."""
+
+    # The attributes that a checkpoint holds, besides the history and the optimiser.
+    saved: ClassVar[tuple[str, ...]] = ("stage", "polishing", "found", "restarted", "not_finite")
+
+    def __init__(self, problem: Problem, settings: Search, seed: int) -> None:
+        self.problem, self.settings, self.seed = problem, settings, seed
+        self.rng = np.random.default_rng(seed)
+        self.optimiser = self._new_optimiser()
+        self.stage, self.polishing = 1, False
+        self.found = False  # whether the goals are met
+        self.restarted: list[int] = []  # the first generation of each later attempt
+        self.not_finite = 0  # evaluations that gave NaN or infinity
+        self._history = array("d")
+
+    @property
+    def generation(self) -> int:
+        """How many generations have run."""
+        return len(self._history) // 3
+
+    @property
+    def finished(self) -> bool:
+        return self.found or self.generation >= self.settings.generations
+
+    def history(self, last: int = 0) -> Floats:
+        """Stage, best fitness and mean fitness, for every generation or for the `last` few."""
+        return np.array(self._history[-3 * last :]).reshape(-1, 3)
+
+    def advance(self) -> None:
+        """Runs one generation."""
+        scores = []
+        for round_ in range(self.optimiser.rounds):
+            genomes = self.optimiser.ask()
+            result = self.problem.evaluate(genomes, self._occasion(self.generation, round_))
+            self.optimiser.tell(
+                genomes if result.genomes is None else result.genomes, result.ranking()
+            )
+            scores.append(result.fitness)
+        fitness = np.concatenate(scores)
+        finite = fitness[np.isfinite(fitness)]
+        self.not_finite += len(fitness) - len(finite)
+        best, mean = (finite.max(), finite.sum() / len(finite)) if len(finite) else (np.nan, np.nan)
+        self._history.extend((self.stage, best, mean))
+        self._review(best)
+
+    @abstractmethod
+    def _review(self, best: float) -> None:
+        """Decides, after each generation, how the search goes on."""
+
+    def champion(self) -> Floats:
+        """The genome to report if the run ended now."""
+        return self._favourite()[0]
+
+    def _favourite(self) -> tuple[Floats, Evaluation]:
+        """The optimiser's best genome and its scores, on lifetimes that selection has not seen."""
+        genomes = self.optimiser.candidates()
+        result = self.problem.evaluate(genomes, self._closer_look("favourite"))
+        ranking = result.ranking()
+        best = ranking.argmax()
+        return genomes[best], Evaluation(result.fitness[[best]], ranking[[best]])
+
+    def _occasion(self, generation: int, purpose: int | str, factor: int = 1) -> Occasion:
+        counts = self.settings.lifetimes
+        lifetimes = factor * counts[min(self.stage + self.polishing, len(counts)) - 1]
+        stream = self.seed, generation, purpose
+        return Occasion(self.stage, generation, stream, lifetimes, self.polishing)
+
+    def _closer_look(self, purpose: str) -> Occasion:
+        return self._occasion(self.generation - 1, purpose, _CLOSER_LOOK)
+
+    def _new_optimiser(self) -> Optimiser:
+        return _OPTIMISERS[self.settings.optimiser](self.problem.genes, self.settings, self.rng)
+
+    def state(self) -> State:
+        optimiser = {f"optimiser.{name}": value for name, value in self.optimiser.state().items()}
+        own = {name: getattr(self, name) for name in self.saved}
+        return own | optimiser | {"history": self.history(), "rng": self.rng.bit_generator.state}
+
+    def restore(self, state: State) -> None:
+        for name in self.saved:
+            setattr(self, name, state[name])
+        names = self.optimiser.state()
+        self.optimiser.restore({name: state[f"optimiser.{name}"] for name in names})
+        self._history = array("d", state["history"].tobytes())
+        self.rng.bit_generator.state = state["rng"]
