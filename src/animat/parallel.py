@@ -2,12 +2,15 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
 
 from animat.settings import whole_number
 
 MOST_THREADS = 1024
+
+T = TypeVar("T")
 
 
 @functools.cache
@@ -48,3 +51,15 @@ def run_together(
         cancel()
         wait(futures)
         raise
+
+
+def share_out(work: Callable[[T], None], parts: Sequence[T], threads: int) -> None:
+    """Runs `work` on every part. Each must be brief, since only between them is Ctrl-C seen."""
+    waiting = list(parts)
+    untaken = iter(waiting)
+
+    def take_parts() -> None:
+        for part in untaken:
+            work(part)
+
+    run_together(take_parts, threads, cancel=waiting.clear, brief=True)

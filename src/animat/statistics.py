@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -32,3 +32,12 @@ def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     error = np.std(totals - mean * counts, ddof=1) / counts.mean() / math.sqrt(n)
     margin = float(stdtrit(n - 1, 0.975) * error)
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def proportion(outcomes: ArrayLike) -> Estimate:
+    """The share of independent outcomes that are true, with Wilson's interval."""
+    n, share = np.size(outcomes), float(np.mean(np.asarray(outcomes)))
+    weight = float(ndtri(0.975)) ** 2 / n
+    middle = (share + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return Estimate(share, max(0.0, middle - margin), min(1.0, middle + margin))

@@ -4,11 +4,15 @@ Nothing depends on a thread, a lane or a generator's state, and a task run uncom
 numbers as the kernel.
 """
 
+import hashlib
 import itertools
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from animat.lanes.lane import Number, bits_of, from_bits, lift, traced
 from animat.lanes.maths import LN2, polynomial, sqrt
@@ -17,6 +21,23 @@ _WORD = 0xFFFFFFFF  # Python's integers need the mask; LLVM removes it
 _MINUS_TWO_LOG = 2.00008869, 0.991562724, 0.791606724, -0.115644917, 1.4903928
 _COS = 0.999993324, -4.93393803, 4.04128361, -1.22212708
 _SIN = 3.14158201, -5.16714287, 2.54189897, -0.55463618
+
+
+def random_word(counter: Number, key: Number, multiplier: Number) -> Number:
+    """32 random bits from a counter and two random words. It suits lanes, Python and Numba."""
+    # The counter goes through Wellons's "lowbias32" mixer, once for all lanes...
+    x = counter * 0x9E3779B9 & _WORD
+    x = (x ^ x >> 16) * 0x7FEB352D & _WORD
+    x = (x ^ x >> 15) * 0x846CA68B & _WORD
+    # ...and then through a permutation that the key chooses.
+    x = (x ^ x >> 16 ^ key) * (multiplier | 1) & _WORD
+    return x ^ x >> 16
+
+
+def random_keys(stream: tuple[int | str, ...], count: int) -> NDArray[np.uint32]:
+    """`count` pairs of words for `random_word`. Fewer are a prefix of more."""
+    digest = hashlib.shake_128(repr(stream).encode()).digest(8 * count)
+    return np.frombuffer(digest, "<u4").reshape(count, 2)
 
 
 class Draws:
@@ -28,13 +49,8 @@ class Draws:
         self._spare: Number = None
 
     def _word(self) -> Number:
-        # The counter goes through Wellons's "lowbias32" mixer, once for all lanes...
-        x = (self._step * 0x9E3779B9 + (next(self._numbers) * 0x85EBCA6B & _WORD)) & _WORD
-        x = (x ^ x >> 16) * 0x7FEB352D & _WORD
-        x = (x ^ x >> 15) * 0x846CA68B & _WORD
-        # ...and then through a permutation that the trial's key chooses.
-        x = (x ^ x >> 16 ^ self._key[0]) * (self._key[1] | 1) & _WORD
-        return x ^ x >> 16
+        counter = self._step + (next(self._numbers) * 0x85EBCA6B & _WORD)
+        return random_word(counter, *self._key)
 
     def uniform(self) -> Number:
         return _real(self._word() >> 8) * 2.0**-24

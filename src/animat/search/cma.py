@@ -18,9 +18,9 @@ class Cma(Optimiser):
 
     def __init__(self, genes: Genes, settings: Search, rng: np.random.Generator) -> None:
         super().__init__(genes, settings, rng)
-        if genes.integer:
+        if genes.integer or genes.acquired:
             raise InputError(
-                "CMA-ES needs real genes, and these are whole numbers: "
+                "CMA-ES cannot evolve whole numbers, or inherit what was learned: "
                 "set optimiser to generational or microbial."
             )
         self._cma = self._fresh(np.full(genes.length, (genes.low + genes.high) / 2))

@@ -73,12 +73,13 @@ class Evolution(ABC):
 
     def champion(self) -> Floats:
         """The genome to report if the run ended now."""
-        return self._favourite()[0]
+        occasion = self._closer_look("champion")
+        return self._favourite(occasion._replace(lifetimes=max(32, occasion.lifetimes)))[0]
 
-    def _favourite(self) -> tuple[Floats, Evaluation]:
+    def _favourite(self, occasion: Occasion) -> tuple[Floats, Evaluation]:
         """The optimiser's best genome and its scores, on lifetimes that selection has not seen."""
         genomes = self.optimiser.candidates()
-        result = self.problem.evaluate(genomes, self._closer_look("favourite"))
+        result = self.problem.evaluate(genomes, occasion)
         ranking = result.ranking()
         best = ranking.argmax()
         return genomes[best], Evaluation(result.fitness[[best]], ranking[[best]])

@@ -17,14 +17,15 @@ class Generational(GeneticAlgorithm):
 
     def breed(self, parents: Floats, merit: Floats) -> Floats:
         genes, settings, rng = self.genes, self.settings, self.rng
-        pairs = -(-(len(parents) - settings.elite) // 2)
-        couples = parents[self._select(merit, 2 * pairs)].reshape(2, pairs, -1)
+        size, length = parents.shape
+        pairs = -(-(size - settings.elite) // 2)
+        couples = parents[self._select(merit, 2 * pairs)].reshape(2, pairs, length)
 
         # One-point crossover swaps the tails. A cut at the very end leaves two clones.
         crosses, places = rng.random((2, pairs, 1))
-        cuts = np.where(crosses < settings.crossover, places * (genes.length - 1), genes.length)
-        children = np.where(np.arange(genes.length) <= cuts, couples, couples[::-1])
-        children = children.reshape(2 * pairs, -1)[: len(parents) - settings.elite]
+        cuts = np.where(crosses < settings.crossover, places * (length - 1), length)
+        children = np.where(np.arange(length) <= cuts, couples, couples[::-1])
+        children = children.reshape(2 * pairs, length)[: size - settings.elite]
         genes.redraw(rng, children, settings.mutation_rate)
         if not settings.elite:
             return children

@@ -18,13 +18,14 @@ class Microbial(GeneticAlgorithm):
         winners, losers = np.where(wins, one, other), np.where(wins, other, one)
 
         # The winner infects the loser, who then mutates. The winner is left as it was.
-        infected = rng.random((len(losers), genes.length)) < settings.infection
+        infected = rng.random((len(losers), parents.shape[1])) < settings.infection
         children = np.where(infected, parents[winners], parents[losers])
         if genes.integer:
             genes.redraw(rng, children, settings.mutation_rate)
         else:
             deviation = settings.mutation * (genes.high - genes.low) / 2
-            children = genes.reflect(rng.normal(children, deviation))
+            inborn = children[:, : genes.length]
+            inborn[:] = genes.reflect(rng.normal(inborn, deviation))
         population = parents.copy()
         population[losers] = children
         return population

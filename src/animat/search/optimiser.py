@@ -44,7 +44,8 @@ class GeneticAlgorithm(Optimiser):
 
     def __init__(self, genes: Genes, settings: Search, rng: np.random.Generator) -> None:
         super().__init__(genes, settings, rng)
-        self.population = genes.draw(rng, (settings.population, genes.length))
+        inborn = genes.draw(rng, (settings.population, genes.length))
+        self.population = np.hstack([inborn, np.tile(genes.acquired, (len(inborn), 1))])
         self.evaluated = self.population
 
     def ask(self) -> Floats:

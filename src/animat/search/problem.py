@@ -9,12 +9,14 @@ Floats = NDArray[np.float64]
 
 
 class Genes(NamedTuple):
-    """A genome is `length` numbers from `low` to `high`, both included."""
+    """A genome is `length` numbers from `low` to `high`, both included, and then any acquired."""
 
     length: int
     low: float
     high: float
     integer: bool = False
+    # The first values of genes that only life changes, for Lamarckian inheritance.
+    acquired: tuple[float, ...] = ()
 
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Floats:
         """Uniformly random genes."""
@@ -24,8 +26,8 @@ class Genes(NamedTuple):
 
     def redraw(self, rng: np.random.Generator, genomes: Floats, chance: float) -> None:
         """Mutates in place: each gene is drawn afresh with the given chance."""
-        mutated = rng.random(genomes.shape) < chance
-        genomes[mutated] = self.draw(rng, int(np.count_nonzero(mutated)))
+        mutated = rng.random((len(genomes), self.length)) < chance
+        genomes[:, : self.length][mutated] = self.draw(rng, int(np.count_nonzero(mutated)))
 
     def reflect(self, genomes: Floats) -> Floats:
         """Folds values beyond a bound back inside, as a mirror would."""

@@ -26,7 +26,7 @@ class Restarts(Evolution):
     def _review(self, best: float) -> None:
         if self.generation % _REVIEW_EVERY:
             return
-        genome, result = self._favourite()
+        genome, result = self._favourite(self._closer_look("favourite"))
         self.merits.append(merit := float(result.ranking()[0]))
         if (rank := [self.stage + self.polishing, merit]) > self.best_rank:
             self.best, self.best_rank = genome, rank

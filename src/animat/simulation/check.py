@@ -1,6 +1,8 @@
 """Checks that a task keeps the contract, and that it does the same compiled and uncompiled."""
 
 import dataclasses
+import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -41,6 +43,16 @@ def fingerprint(task: Task) -> tuple[Any, ...]:
     return task.dt, *map(tuple, shape), *code
 
 
+def digest(task: Task) -> str:
+    """A short text that changes with a task's traced code, its trials or its scoring."""
+    trials = [draw(task, 8, ("check",), stage + 1).trials for stage in range(task.stages)]
+    names = Model(task, fewest_neurons(task)).measures(Table(0))
+    means = {name: np.array([0.1, 0.6, 0.97]) / (1 + i / 7) for i, name in enumerate(names)}
+    scores = task.fitness(means), task.merit(means, False), task.merit(means, True)
+    samples = [np.asarray(values, np.float32).tolist() for values in (*trials, *scores)]
+    return hashlib.sha256(repr((fingerprint(task), samples)).encode()).hexdigest()[:16]
+
+
 def _require_declarations(task: Task) -> None:
     if not isinstance(task, Task):
         raise TaskError(f"{task!r:.80} is not a task: pass one such as animat.tasks.Thermotaxis().")
@@ -54,6 +66,9 @@ def _require_declarations(task: Task) -> None:
         raise TaskError(f"{title}.sensors should be a tuple, such as ({task.sensors!r},).")
     if len(set(task.sensors)) < len(task.sensors):
         raise TaskError(f"{title}.sensors has a name twice.")
+    for name in task.sensors:
+        if re.fullmatch(r"lifetime|trial(_.*)?|time|t|(state|output|start)_\d+", name):
+            raise TaskError(f"{title} cannot call a sensor {name!r}: recordings use that name.")
     if not isinstance(task.motors, Mapping):
         raise TaskError(f'{title}.motors should map names to neurons, as in {{"wheel": -1}}.')
 

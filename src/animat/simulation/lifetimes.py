@@ -1,6 +1,5 @@
 """A batch of lifetimes: every trial that they hold, drawn before anyone lives them."""
 
-import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from animat.errors import InputError, TaskError
+from animat.lanes.noise import random_keys
 from animat.settings import whole_number
 from animat.simulation.task import Task
 
@@ -60,9 +60,13 @@ class Lifetimes:
                 f"{steps.max():,.0f} steps, but each must last 1 to {MOST_STEPS:,}."
             )
         scored = table[:, fields.index("scored")] if "scored" in fields else steps
-        digest = hashlib.shake_128(repr(stream).encode()).digest(8 * len(table))
-        keys = np.frombuffer(digest, "<u4").reshape(-1, 2)
+        keys = random_keys(stream, len(table))
         return cls(table, steps.astype(np.int64), scored != 0, keys, np.array(first))
+
+    def as_lists(self, task: Task) -> list[list[Any]]:
+        """The inverse of `of`."""
+        trials = [task.Trial(*row) for row in self.trials.tolist()]
+        return [trials[start:stop] for start, stop in itertools.pairwise(self.first)]
 
     def holding(self, values: Mapping[str, ArrayLike]) -> Self:
         """The same lifetimes with channels held, at one value or at a value for each trial."""

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic import Field
 
-from animat.errors import unknown
 from animat.lanes import Number
-from animat.settings import Settings
-from animat.statistics import Estimate
+from animat.simulation.base import BaseTask
+from animat.simulation.shapes import Shape
 
 
-class Task(Settings):
+class Task(BaseTask):
     """A world, a body and a score, written once as plain functions.
 
     Annotated attributes are the task's settings. A task also has two `NamedTuple` classes of
@@ -28,16 +27,11 @@ class Task(Settings):
     noise: float = Field(0, ge=0)
     """Deviation of Gaussian noise on every sensor and motor, drawn anew each step."""
 
-    name: ClassVar[str]
     sensors: ClassVar[Sequence[str]] = ()
     # The neuron that drives each motor, as a Python index.
     motors: ClassVar[Mapping[str, int]] = {}
     # Shaping stages, which count from 1. The last is the whole task.
     stages: ClassVar[int] = 1
-    # The conditions of `animat test`, as changes to the settings. The first is the headline.
-    protocols: ClassVar[Mapping[str, Mapping[str, Any]]] = {"last_stage": {}}
-    # Defaults for the other sections of a run's settings, and what `--paper` changes in them.
-    defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     paper: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "search": {  # Izquierdo & Harvey (2007), section 3
             "optimiser": "microbial",
@@ -52,12 +46,6 @@ class Task(Settings):
 
     Trial: ClassVar[Any]
     World: ClassVar[Any]
-
-    def under(self, protocol: str) -> Self:
-        """This task as one of its test protocols sets it."""
-        if protocol not in self.protocols:
-            raise unknown("protocol", protocol, self.protocols)
-        return self.replace(**self.protocols[protocol])
 
     def lifetime(self, rng: Random, stage: int, index: int) -> Iterable[Any]:
         """The trials of one life, drawn with `rng`. `index` counts the lives of a batch."""
@@ -87,6 +75,10 @@ class Task(Settings):
         """What the default search selects by. Override it to steer round a known dead end."""
         return self.fitness(means)
 
-    def verdict(self, measures: Mapping[str, Estimate]) -> str:
-        """What a test's results say about the agent, in a sentence."""
-        return ""
+    def environment(self, trial: Any) -> str | None:
+        """The name of the hidden fact that the agent should learn, if there is one."""
+        return None
+
+    def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
+        """The world as shapes, back to front. `world` holds arrays, with a value for each step."""
+        return ()

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from animat.lanes import Number, cos, minimum, sin, where
-from animat.simulation import Task
+from animat.simulation import Body, Box, Shape, Task
 from animat.statistics import Estimate
 
 PAPER_TEST = {"dt": 0.01, "noise": 0.05, "changes": 10, "most_trials": 10}  # section 4.2
@@ -43,10 +43,10 @@ class Thermotaxis(Task):
     most_trials: int = Field(5, ge=1, le=99)
     """Most scored trials in one environment, from stage 3."""
 
-    name = "thermotaxis"
     sensors = ("temperature", "food")
     motors: ClassVar = {"right": -2, "left": -1}
     stages = 5
+    test_lifetimes = 10_000
     protocols: ClassVar = {
         "paper": PAPER_TEST,
         "varied_slope": PAPER_TEST | {"slope_variation": 0.2},
@@ -155,7 +155,20 @@ class Thermotaxis(Task):
             return means["success"] + 0.1 * means["first_choice"]
         return self.fitness(means) * (1 + means["first_choice"]) / 2
 
-    def verdict(self, measures: Mapping[str, Estimate]) -> str:
+    def environment(self, trial: Any) -> str:
+        return "hot" if trial.food_at > 0 else "cold"
+
+    def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
+        def band(middle: float, taste: float) -> Shape:
+            left, right = ((middle + side * self.band_width / 2) / trial.slope for side in (-1, 1))
+            kind, label = ("good", "food") if taste > 0 else ("bad", "poison")
+            return Box(left, right, -math.inf, math.inf, kind, label)
+
+        bands = (trial.food_at, trial.food), (trial.poison_at, trial.poison)
+        return [*(band(*b) for b in bands if b[1]), Body(world.x, world.y, 1, world.heading)]
+
+    def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
+        measures = next(iter(scores.values()))
         choice, success = measures["first_choice"], measures["success"]
         share = f"its first choice is right in {choice.mean:.1%} of trials"
         if choice.low >= 0.9:

@@ -1,0 +1,1 @@
+"""The public verbs, composed from the layers below."""

@@ -1,0 +1,3 @@
+from animat.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""The commands. Each is a few lines over a workflow."""
+
+from typing import Annotated
+
+import typer
+
+from animat.cli import options as o
+
+app = typer.Typer(
+    help="Evolve small agents that learn, and explain how they do it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+def evolve(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="TASK", help="A built-in name, FILE.py, config.toml or run folder."),
+    ],
+    out: o.Out = None,
+    seed: o.Seed = None,
+    neurons: o.Neurons = None,
+    generations: o.Generations = None,
+    lifetimes: o.Lifetimes = None,
+    set_: o.Set = None,
+    paper: o.Paper = False,
+    task: o.TaskName = None,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Evolve an agent, test it and write a run folder.
+
+    Repeating the command resumes the run, and a larger --generations extends it.
+    """
+    from animat.runs import folder
+    from animat.runs.config import configure
+    from animat.workflows.evolving import evolve_config
+
+    named = {"seed": seed, "neurons": neurons, "generations": generations, "lifetimes": lifetimes}
+    with o.quiet_stdout():
+        config = configure(source, o.changes(set_, **named), paper, task)
+        out = folder.chosen(source, out) or config.default_folder()
+        run = evolve_config(config, out, threads, progress=True)
+    o.show(run, json, f"Report: {out / 'report.html'}")
+
+
+@app.command()
+def test(
+    agent: o.AgentName,
+    lifetimes: o.Lifetimes = None,
+    seed: o.Seed = None,
+    protocol: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Run only this protocol; see `animat tasks`. Repeatable."),
+    ] = None,
+    set_: o.Set = None,
+    task: o.TaskName = None,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Score an agent on fresh lifetimes, with confidence intervals."""
+    from animat.runs.agent import Agent
+    from animat.workflows import testing
+
+    with o.quiet_stdout():
+        scores = testing.test(
+            Agent.load(agent, task),
+            lifetimes=lifetimes,
+            seed=seed or 0,
+            protocols=protocol,
+            threads=threads,
+            progress=True,
+            settings=o.changes(set_),
+        )
+    o.show(scores, json)
+
+
+@app.command()
+def tasks(
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="List every setting of this one.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """List the tasks, with their settings and defaults."""
+    from animat.workflows.catalogue import Catalogue
+
+    with o.quiet_stdout():
+        catalogue = Catalogue(task)
+    o.show(catalogue, json)

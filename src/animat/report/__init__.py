@@ -1,0 +1,1 @@
+"""Figures, pages and progress lines. Results are computed elsewhere."""

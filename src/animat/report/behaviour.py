@@ -1,0 +1,114 @@
+"""What an agent does: its traces (Fig. 3 of Izquierdo & Harvey) and its paths."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Patch, Rectangle
+
+from animat.report.style import BLUE, COLOURS, GREY, INK, KINDS, Exhibit, styled
+from animat.simulation import Body, Box, Disc, Line, Shape, Task
+from animat.simulation.recording import situation
+
+_MOST_TRACES = 14
+_FAR = 1e4  # stands in for an infinite side
+
+
+def _mark_trials(rows: Sequence[Axes], task: Task, life: pd.DataFrame) -> list[Patch]:
+    """Draws the trials' edges, shades their environments, and returns the key to the shades."""
+    trials = [rows for _, rows in life.groupby("trial")]
+    names = [task.environment(situation(task, rows)[1]) for rows in trials]
+    kinds = sorted({name for name in names if name is not None})
+    colours = dict(zip(kinds, COLOURS, strict=False))
+    spans = [(rows.time.iloc[0], rows.trial_duration.iloc[0]) for rows in trials]
+    shades = [colours.get(name or "", "white") for name in names]
+    for axes in rows:
+        edge = axes.get_xaxis_transform()
+        axes.broken_barh(spans, (0, 1), facecolors=shades, alpha=0.1, transform=edge)
+        axes.vlines([start for start, _ in spans[1:]], 0, 1, GREY, ":", lw=0.6, transform=edge)
+    return [Patch(color=colour, alpha=0.25, label=name) for name, colour in colours.items()]
+
+
+@styled
+def traces_figure(task: Task, life: pd.DataFrame, neurons: int) -> Exhibit:
+    motors = {index % neurons: name for name, index in task.motors.items()}
+    room = _MOST_TRACES - min(len(task.sensors), _MOST_TRACES // 2)
+    shown = sorted(sorted(range(neurons), key=lambda i: i not in motors)[:room])
+    labels = {name: name for name in task.sensors[: _MOST_TRACES // 2]}
+    for i in shown:
+        labels[f"output_{i + 1}"] = f"neuron {i + 1}" + (f"\n({motors[i]})" if i in motors else "")
+    figure = Figure((8, 0.8 + 0.68 * len(labels)))
+    rows = list(figure.subplots(len(labels), sharex=True, squeeze=False)[:, 0])
+    for axes, (column, label) in zip(rows, labels.items(), strict=True):
+        sensor = column in task.sensors
+        axes.plot(life.time, life[column], color=INK if sensor else BLUE, lw=0.9)
+        axes.set_ylabel(label, rotation=0, ha="right", va="center")
+        if not sensor:
+            axes.set(ylim=(-0.08, 1.08), yticks=(0, 1))
+    caption = "Sensors (black) and neurons' outputs (blue). Dotted lines part the trials."
+    if key := _mark_trials(rows, task, life):
+        figure.legend(handles=key, loc="outside upper right", ncols=len(key))
+        caption += " Shades show the environment, of which the agent is never told."
+    if len(labels) < len(task.sensors) + neurons:
+        caption += " The data file has the sensors and neurons that do not fit."
+    rows[-1].set(xlabel="time", xlim=(0, max(life.time.iloc[-1], task.dt)))
+    figure.align_ylabels()
+    return Exhibit("traces", "One life", caption, figure, life)
+
+
+def _scenery(axes: Axes, shape: Disc | Box | Line) -> None:
+    """Draws a shape where it ends up."""
+    at = [float(np.clip(np.ravel(value)[-1], -_FAR, _FAR)) for value in shape[:-2]]
+    style: dict[str, Any] = {"color": KINDS[shape.kind], "label": shape.label}
+    if isinstance(shape, Line):
+        axes.plot(at[::2], at[1::2], **style)
+    elif isinstance(shape, Disc):
+        axes.add_patch(Circle((at[0], at[1]), at[2], alpha=0.35, lw=0, **style))
+    else:
+        left, right, bottom, top = at
+        box = Rectangle((left, bottom), right - left, top - bottom, alpha=0.35, lw=0, **style)
+        axes.add_artist(box)  # so that an infinite side does not stretch the picture
+        middle = 0 if bottom == -_FAR or top == _FAR else bottom
+        corners = [(x, y) for x in (left, right) for y in (bottom, top)]
+        axes.update_datalim([(x * (abs(x) < _FAR), y if abs(y) < _FAR else middle) for x, y in corners])
+
+
+def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
+    """Each trial's path, over scenery that is drawn once however many trials share it."""
+    seen = set()
+    for shapes in trials:
+        for shape in shapes:
+            if isinstance(shape, Body):
+                x, y = np.broadcast_arrays(np.atleast_1d(shape.x), shape.y)
+                axes.plot(x, y, color=INK, lw=0.7, alpha=0.6)
+                axes.plot(x[0], y[0], "o", ms=3, mfc="white", mec=INK, mew=0.6, label="start")
+                axes.plot(x[-1], y[-1], "o", ms=3, color=INK, label="end")
+            elif (key := tuple(np.ravel(value)[-1] for value in shape)) not in seen:
+                seen.add(key)
+                _scenery(axes, shape)
+
+
+@styled
+def paths_figure(panels: Sequence[Mapping[str, Sequence[Sequence[Shape]]]], caption: str) -> Exhibit:
+    """`panels` has a row of titled panels for each environment, each with its trials' shapes."""
+    columns = max(map(len, panels))
+    figure = Figure((8, 0.7 + len(panels) * min(3.2, 8 / columns)))
+    grid = figure.subplots(len(panels), columns, sharex=True, sharey=True, squeeze=False)
+    keys = {}
+    for row, titled in zip(grid, panels, strict=True):
+        for axes, (title, trials) in zip(row, titled.items(), strict=False):
+            draw_trials(axes, trials)
+            axes.set(title=title, aspect="equal")
+            keys |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
+        row[0].set_ylabel("y")
+    # A square view, so that a path along one line still gets a readable panel.
+    (left, right), (bottom, top) = grid[0, 0].get_xlim(), grid[0, 0].get_ylim()
+    half, x, y = max(right - left, top - bottom) / 2, (left + right) / 2, (bottom + top) / 2
+    grid[0, 0].set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+    for axes in grid[-1]:
+        axes.set_xlabel("x")
+    figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=len(keys) or 1)
+    return Exhibit("paths", "Paths", caption, figure)

@@ -1,0 +1,110 @@
+"""An agent, and its file."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from animat.circuit import Circuit, Parameters
+from animat.errors import InputError
+from animat.runs import files, task_files
+from animat.runs.files import PathLike
+from animat.runs.task_files import TaskLike
+from animat.simulation import Task
+from animat.simulation.model import require_fit
+from animat.valency import Valency
+from animat.valency.genome import checked_genome
+
+FORMAT, VERSION = "animat-agent", 1
+AGENT_FILE = "agent.json"
+
+
+class BaseAgent:
+    """A brain and the task that it is for."""
+
+    task: Any
+
+    def _brain(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def as_json(self) -> str:
+        header = {"format": FORMAT, "version": VERSION, "task": task_files.as_section(self.task)}
+        text = json.dumps(header | self._brain(), indent=2)
+        # One line for each row of numbers. A string holds no raw newline, so none is touched.
+        return re.sub(r"\[\n[-+.,\deE\s]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+
+    def save(self, path: PathLike) -> None:
+        files.write(Path(path), self.as_json())
+
+    @staticmethod
+    def load(path: PathLike, task: TaskLike | None = None) -> Any:
+        """The agent in an agent file or a run folder. `task` stands in for the file's own."""
+        path = Path(path)
+        if path.is_dir():
+            folder, path = path, path / AGENT_FILE
+            if not path.exists():
+                raise InputError(
+                    f"{folder} has no {AGENT_FILE}. If it is an unfinished run, "
+                    "resume it with `animat evolve` and this folder."
+                )
+            task = task_files.kept_in(folder) if task is None else task
+        content = files.read_json(path)
+        with files.blaming(path):
+            files.require_format(content, FORMAT, VERSION)
+            kind, settings = task_files.from_section(content.get("task"), task)
+            return _agent(kind(**settings), content)
+
+
+@dataclass(frozen=True)
+class Agent(BaseAgent):
+    """A CTRNN and the task that it is for."""
+
+    task: Task
+    circuit: Circuit
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.task, Task) or not isinstance(self.circuit, Circuit):
+            raise InputError("An agent is made of a task and a circuit: Agent(task, circuit).")
+        Parameters.stack([self.circuit], self.task.sensors)  # refuses a sensor that the task lacks
+        require_fit(self.task, self.circuit.neurons, self.circuit.time_constants.min())
+
+    def _brain(self) -> dict[str, Any]:
+        return {"circuit": self.circuit.as_dict()}
+
+
+@dataclass(frozen=True)
+class ValencyAgent(BaseAgent):
+    """A homeostatic agent: its genome, and the task that says what the genes mean."""
+
+    task: Valency
+    genome: Sequence[float]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "genome", checked_genome(self.task, self.genome))
+
+    def _brain(self) -> dict[str, Any]:
+        return {"genome": self.genome}
+
+
+def _agent(task: Any, content: dict[str, Any]) -> BaseAgent:
+    header = {"format", "version", "task"}
+    if isinstance(task, Valency):
+        files.require_parts(content, "the agent", header | {"genome"}, set())
+        return ValencyAgent(task, content["genome"])
+    files.require_parts(content, "the agent", header | {"circuit"}, set())
+    needed = {"weights", "biases", "time_constants"}
+    files.require_parts(content["circuit"], "the circuit", needed, {"sensor_weights", "gains"})
+    return Agent(task, Circuit(**content["circuit"]))
+
+
+AgentLike = BaseAgent | PathLike
+
+
+def as_agent(agent: AgentLike, task: TaskLike | None = None) -> Any:
+    if isinstance(agent, BaseAgent):
+        return agent
+    if not isinstance(agent, str) and not hasattr(agent, "__fspath__"):
+        raise InputError(f"{agent!r:.80} is not an agent: give an Agent, its file or its run folder.")
+    return BaseAgent.load(agent, task)

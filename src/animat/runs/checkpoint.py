@@ -1,0 +1,44 @@
+"""A search's state on disk: NumPy arrays and JSON in a zip file, with no pickles."""
+
+import json
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from animat.runs import files
+from animat.search.optimiser import State
+
+FORMAT, VERSION = "animat-checkpoint", 1
+NEWEST, PREVIOUS = "checkpoint.npz", "checkpoint.previous.npz"
+
+
+def save(folder: Path, state: State) -> None:
+    """Keeps the checkpoint before this one too, in case the disk damages this one."""
+    arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
+    rest = {name: value for name, value in state.items() if name not in arrays}
+    text = json.dumps({"format": FORMAT, "version": VERSION} | rest, default=np.generic.item)
+    if (folder / NEWEST).exists():
+        (folder / NEWEST).replace(folder / PREVIOUS)
+    with files.replacing(folder / NEWEST) as file:
+        np.savez(file, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def load(folder: Path) -> State | None:
+    """The newest whole checkpoint. A run is deterministic, so an older one only costs time."""
+    for path in folder / NEWEST, folder / PREVIOUS:
+        if not path.exists():
+            continue
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                state = dict(archive)
+            state |= json.loads(state.pop("json").tobytes())
+        except (zipfile.BadZipFile, ValueError, EOFError, KeyError, NotImplementedError, OSError):
+            warnings.warn(f"{path} is damaged, so the run repeats what it held.", stacklevel=1)
+            path.replace(path.with_suffix(".damaged"))
+            continue
+        with files.blaming(path):
+            files.require_format(state, FORMAT, VERSION)
+        return state
+    return None

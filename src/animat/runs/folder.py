@@ -1,0 +1,129 @@
+"""A run folder: claiming it, and making sure that it holds this run and no other."""
+
+import json
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from animat.errors import InputError
+from animat.lanes import jit
+from animat.runs import checkpoint, files, task_files
+from animat.runs.config import CONFIG_FILE, Config, configure, run_folder
+from animat.runs.files import PathLike
+from animat.runs.task_files import TaskLike
+from animat.search import Evolution
+from animat.simulation.check import digest
+
+FORMAT, VERSION = "animat-run", 1
+RECORD, HISTORY, _LOCK = "run.json", "history.csv", ".animat-lock"
+_LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+_ELSEWHERE = "Choose another folder with --out."
+
+
+def environment() -> dict[str, str]:
+    packages = "animat", "numpy", "numba", "llvmlite", "cmaes"
+    machine = {"system": platform.system(), "cpu": f"{platform.machine()} {jit.host().cpu}"}
+    versions = {name: metadata.version(name) for name in packages}
+    return versions | {"python": platform.python_version()} | machine
+
+
+@contextmanager
+def claimed(folder: Path, marker: str, format_: str, version: int) -> Iterator[dict[str, Any]]:
+    """Locks a folder that is new, empty or marked as ours, and gives what its marker holds."""
+
+    def record() -> dict[str, Any]:
+        if (folder / marker).exists():
+            content = files.read_json(folder / marker)
+            with files.blaming(folder / marker):
+                files.require_format(content, format_, version)
+            return content
+        names = {path.name for path in folder.iterdir() if path.suffix != files.UNFINISHED}
+        if foreign := sorted(names - _LITTER - {marker}):
+            raise InputError(
+                f"{folder} holds other files, such as {foreign[0]!r}, and has no {marker} "
+                f"to show that they are from this command. {_ELSEWHERE}"
+            )
+        return {"format": format_, "version": version}
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{folder} cannot be a folder: {error.strerror}. {_ELSEWHERE}") from None
+    record()  # before the lock, which would leave a file in a foreign folder
+    try:
+        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another process is using {folder}. {_ELSEWHERE}") from None
+    with lock:
+        for draft in folder.rglob(f".*{files.UNFINISHED}"):
+            draft.unlink()
+        yield record()
+
+
+def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> None:
+    stored = files.read_toml(folder / CONFIG_FILE).get("task", {})
+    ours = task_files.as_section(config.task)
+    if any(stored.get(key) != ours.get(key) for key in ("name", "custom")):
+        raise InputError(f"{folder} holds a run of another task, {stored.get('name')}. {_ELSEWHERE}")
+    copy, source = task_files.kept_in(folder), task_files.source_of(config.task)
+    remedy = f" To go on with the task as it was, run: animat evolve {folder}" if copy else ""
+    edited = InputError(f"The task has changed since {folder} was begun. {_ELSEWHERE}{remedy}")
+    if copy and source and files.read_text(copy) != source:
+        raise edited
+    old = configure(folder / CONFIG_FILE, {}, task=type(config.task)).identity()
+    new = config.identity()
+    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+        listed = "; ".join(f"{k} is {old.get(k)} there and {new.get(k)} here" for k in changed)
+        raise InputError(f"{folder} holds a run with other settings: {listed}. {_ELSEWHERE}")
+    if ours.get("custom") and record.get("task_digest") != digest(config.task):
+        raise edited  # in a notebook, or through a module that it imports
+
+
+@contextmanager
+def opened(folder: Path, config: Config, evolution: Evolution) -> Iterator[None]:
+    """Claims `folder` for this run, and brings `evolution` up to its checkpoint."""
+    with claimed(folder, RECORD, FORMAT, VERSION) as record:
+        if (folder / CONFIG_FILE).exists():
+            _require_same_run(folder, config, record)
+        elif any((folder / name).exists() for name in (checkpoint.NEWEST, checkpoint.PREVIOUS)):
+            raise InputError(f"{folder} has lost its {CONFIG_FILE}. {_ELSEWHERE}")
+        if state := checkpoint.load(folder):
+            evolution.restore(state)
+        if evolution.generation > config.search.generations:
+            raise InputError(
+                f"{folder} already holds {evolution.generation:,} generations, and "
+                f"{config.search.generations:,} would cut it short. Ask for at least as many. "
+                + _ELSEWHERE
+            )
+        if not task_files.is_built_in(config.task):
+            record["task_digest"] = digest(config.task)
+        environments = record.setdefault("environments", [])
+        if (current := environment()) not in environments:
+            environments.append(current)
+        # The settings come last: once they are there, so is all that is checked beside them.
+        files.write(folder / RECORD, json.dumps(record, indent=2) + "\n")
+        if source := task_files.source_of(config.task):
+            files.write(folder / task_files.TASK_COPY, source)
+        files.write(folder / CONFIG_FILE, config.as_toml())
+        yield
+
+
+def save(folder: Path, evolution: Evolution) -> None:
+    """Writes the checkpoint, and the history, which is only ever derived from it."""
+    state = evolution.state()
+    checkpoint.save(folder, state)
+    with files.replacing(folder / HISTORY) as file:
+        file.write(b"generation,stage,best,mean\n")
+        for start in range(0, evolution.generation, 10_000):
+            rows = enumerate(state["history"][start : start + 10_000].tolist(), start)
+            file.write(b"".join(b"%d,%d,%.8g,%.8g\n" % (i, *row) for i, row in rows))
+
+
+def chosen(source: TaskLike, out: PathLike | None) -> Path | None:
+    """Where a run goes: to `out`, or else on in the run folder that it was started from."""
+    return run_folder(source) if out is None else Path(out).expanduser()

@@ -1,0 +1,57 @@
+"""The results of a test."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from animat.statistics import Estimate
+
+
+def _number(value: float) -> float | None:
+    return value if math.isfinite(value) else None  # JSON has no NaN
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`scores["success"]` is an estimate under the first protocol; `protocols` has them all."""
+
+    protocols: Mapping[str, Mapping[str, Estimate]]
+    lifetimes: int
+    seed: int
+    verdict: str
+
+    @property
+    def headline(self) -> Mapping[str, Estimate]:
+        return next(iter(self.protocols.values()))
+
+    def __getitem__(self, measure: str) -> Estimate:
+        return self.headline[measure]
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON: the first protocol's means at the top level, and then everything."""
+        protocols = {
+            protocol: {
+                name: dict(zip(Estimate._fields, map(_number, value), strict=True))
+                for name, value in measures.items()
+            }
+            for protocol, measures in self.protocols.items()
+        }
+        means = {name: _number(value.mean) for name, value in self.headline.items()}
+        details = {"lifetimes": self.lifetimes, "seed": self.seed, "verdict": self.verdict}
+        return means | {"test": details | {"protocols": protocols}}
+
+    def rows(self) -> list[list[str]]:
+        """A table, with its header first."""
+        body = ([name, *map(str, each.values())] for name, each in self.protocols.items())
+        return [["protocol", *self.headline], *body]
+
+    @property
+    def method(self) -> str:
+        return f"Means over {self.lifetimes:,} fresh lifetimes each, with 95% intervals."
+
+    def __repr__(self) -> str:
+        rows = self.rows()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([self.verdict, "", *lines, "", self.method])

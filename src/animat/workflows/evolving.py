@@ -1,0 +1,192 @@
+"""`evolve`: from settings to a tested agent and its run folder."""
+
+from __future__ import annotations
+
+import functools
+import json
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from animat import search
+from animat.parallel import thread_count
+from animat.report.progress import Progress
+from animat.runs import files, folder
+from animat.runs.agent import AGENT_FILE
+from animat.runs.config import Config, configure
+from animat.runs.files import PathLike
+from animat.runs.scores import Scores
+from animat.runs.task_files import TaskLike
+from animat.search import Evolution
+from animat.workflows.families import family_of
+from animat.workflows.testing import test
+
+if TYPE_CHECKING:  # slow to import, and needed only once evolution is over
+    import pandas as pd
+
+    from animat.report.page import Page
+
+_CHECKPOINT_EVERY = 2.0  # seconds
+_SAVING_SHARE = 0.02  # of the time, at most: a long history is slow to write
+_TEST_LIFETIMES = 1000  # at most; `animat test` does the full test
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A finished run. A notebook displays its report."""
+
+    config: Config
+    agent: Any
+    scores: Scores
+    folder: Path | None
+    _evolution: Evolution
+    _threads: int | None
+
+    @property
+    def found(self) -> bool | None:
+        """Whether the agent meets the search's goals, or None if it had none."""
+        goals = self.config.search.goals
+        met = all(self.scores[name].mean >= goal for name, goal in goals.items())
+        return met if goals else None
+
+    @functools.cached_property
+    def history(self) -> pd.DataFrame:
+        import pandas as pd
+
+        frame = pd.DataFrame(self._evolution.history(), columns=["stage", "best", "mean"])
+        return frame.astype({"stage": int}).rename_axis("generation").reset_index()
+
+    @property
+    def outcome(self) -> list[str]:
+        """How the search went, in sentences."""
+        evolution, goals = self._evolution, self.config.search.goals
+        course = f"{evolution.generation:,} generation{'s' * (evolution.generation > 1)}"
+        if restarts := len(evolution.restarted):
+            course += f" and {restarts} restart{'s' * (restarts > 1)}"
+        wanted = " and ".join(f"{name} ≥ {goal:g}" for name, goal in goals.items())
+        if self.found is None:
+            lines = [f"This is the best agent after {course}."]
+        elif self.found:
+            lines = [f"It meets the goals, {wanted}, after {course}."]
+        else:
+            lines = [
+                f"No agent that meets the goals, {wanted}, was found in {course}: this is the "
+                "best so far. Try another seed or more generations."
+            ]
+        reached, stages = int(evolution.history()[:, 0].max()), evolution.problem.stages
+        if reached < stages:
+            lines.append(f"Evolution reached only stage {reached} of {stages}.")
+        if evolution.not_finite:
+            lines.append(f"{evolution.not_finite:,} scores were NaN or infinite, and ranked last.")
+        return lines
+
+    @functools.cached_property
+    def report(self) -> Page:
+        """The page, whose `figures` are Matplotlib's."""
+        from animat.report.fitness import fitness_figure
+        from animat.report.page import Page, Table
+
+        config, evolution = self.config, self._evolution
+        gate = config.search.gate if evolution.problem.stages > 1 else None
+        evidence = [
+            Table("The test", self.scores.method, self.scores.rows()),
+            *family_of(config.task).figures(self.agent, config.seed, self._threads),
+            fitness_figure(self.history, evolution.restarted, gate),
+        ]
+        title = f"animat evolve: {config.task.name}, seed {config.seed}"
+        return Page(title, self.scores.verdict, self.outcome, evidence, config.flat())  # type: ignore[arg-type]
+
+    def as_dict(self) -> dict[str, Any]:
+        evolution = self._evolution
+        summary = {
+            "folder": self.folder and str(self.folder),
+            "found": self.found,
+            "generations": evolution.generation,
+            "restarts": len(evolution.restarted),
+            "stage": int(evolution.history()[:, 0].max()),
+            "not_finite": evolution.not_finite,
+        }
+        return self.scores.as_dict() | summary
+
+    def __repr__(self) -> str:
+        return "\n".join([repr(self.scores), *self.outcome])
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def _status(evolution: Evolution) -> str:
+    _, best, mean = evolution.history(last=1)[0]
+    parts = [f"generation {evolution.generation:,}"]
+    if evolution.restarted:
+        parts.append(f"attempt {len(evolution.restarted) + 1}")
+    if evolution.polishing:
+        parts.append("polishing")
+    elif evolution.problem.stages > 1:
+        parts.append(f"stage {evolution.stage} of {evolution.problem.stages}")
+    return ", ".join(parts) + f": best {best:.3f}, mean {mean:.3f}"
+
+
+def run_to_end(evolution: Evolution, save: Callable[[], None], line: Progress) -> None:
+    settings = evolution.settings
+    open_ended = settings.restarts and settings.goals
+    next_save = time.monotonic() + _CHECKPOINT_EVERY
+    while not evolution.finished:
+        evolution.advance()
+        if line.due:
+            share = None if open_ended else evolution.generation / settings.generations
+            line.update(_status(evolution), share)
+        if (now := time.monotonic()) >= next_save:
+            save()
+            next_save = now + max(_CHECKPOINT_EVERY, (time.monotonic() - now) / _SAVING_SHARE)
+    save()
+
+
+def evolve_config(
+    config: Config, out: Path | None, threads: int | None = None, progress: bool | None = None
+) -> Run:
+    family, threads, line = family_of(config.task), thread_count(threads), Progress(progress)
+    # Everything is checked, and the task tried, before the folder is touched.
+    evolution = search.start(family.problem(config, threads), config.search, config.seed)
+    # BLAS would spin on the cores that the kernel needs.
+    with folder.opened(out, config, evolution) if out else nullcontext(), threadpool_limits(1):
+        if evolution.generation:
+            line.say(f"resuming {out} at generation {evolution.generation:,}")
+        try:
+            run_to_end(evolution, lambda: folder.save(out, evolution) if out else None, line)
+            line.say(_status(evolution))
+        finally:
+            line.clear()
+        agent = family.agent(config, evolution.champion())
+        if out:
+            agent.save(out / AGENT_FILE)
+        lifetimes = min(_TEST_LIFETIMES, config.task.test_lifetimes)
+        scores = test(agent, lifetimes=lifetimes, seed=config.seed, threads=threads, progress=progress)
+        run = Run(config, agent, scores, out, evolution, threads)
+        if out:
+            files.write(out / "test.json", json.dumps(scores.as_dict(), indent=2) + "\n")
+            run.report.save(out)
+    return run
+
+
+def evolve(
+    task: TaskLike,
+    *,
+    out: PathLike | None = None,
+    paper: bool = False,
+    threads: int | None = None,
+    progress: bool | None = None,
+    **settings: Any,
+) -> Run:
+    """Evolves an agent and tests it. With `out`, writes a run folder, or resumes the run there.
+
+    `task` is a task, a built-in name, a task's file, a `config.toml` or a run folder. Any setting
+    can be a keyword, such as `seed=1`, `neurons=5` or `generations=500`.
+    """
+    config = configure(task, settings, paper)
+    return evolve_config(config, folder.chosen(task, out), threads, progress)
