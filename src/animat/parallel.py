@@ -55,6 +55,8 @@ def run_together(
 
 def share_out(work: Callable[[T], None], parts: Sequence[T], threads: int) -> None:
     """Runs `work` on every part. Each must be brief, since only between them is Ctrl-C seen."""
+    if len(parts) == 1:
+        return work(parts[0])
     waiting = list(parts)
     untaken = iter(waiting)
 

@@ -92,7 +92,7 @@ class Circuit:
     def derivative(self, state: ArrayLike, inputs: Mapping[str, float] | None = None) -> Floats:
         """dy/dt, by equation 1 of Izquierdo & Harvey (2007). The last axis is the neuron."""
         y = np.asarray(state, float)
-        drive = -y + self.outputs(y) @ self.weights + self.sensory_input(inputs)
+        drive: Floats = -y + self.outputs(y) @ self.weights + self.sensory_input(inputs)
         return drive / self.time_constants
 
     def as_dict(self) -> dict[str, Any]:

@@ -56,7 +56,9 @@ def test(
     seed: o.Seed = None,
     protocol: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Run only this protocol; see `animat tasks`. Repeatable."),
+        typer.Option(
+            metavar="NAME", help="Run only this protocol; see `animat tasks`. Repeatable."
+        ),
     ] = None,
     set_: o.Set = None,
     task: o.TaskName = None,

@@ -21,11 +21,14 @@ Generations = Annotated[int | None, Option(metavar="N", help="The most generatio
 Lifetimes = Annotated[int | None, Option(metavar="N", help="Lifetimes in each evaluation.")]
 Set = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change any setting; see `animat tasks`. Repeatable."),
+    Option(
+        "--set", metavar="KEY=VALUE", help="Change any setting; see `animat tasks`. Repeatable."
+    ),
 ]
 Paper = Annotated[bool, Option("--paper", help="Use the paper's own search.")]
 TaskName = Annotated[
-    str | None, Option("--task", metavar="TASK", help="The task, or its FILE.py, for a file that needs one.")
+    str | None,
+    Option("--task", metavar="TASK", help="The task, or its FILE.py, for a file that needs one."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 

@@ -67,7 +67,7 @@ class MachineCode:
 
 @intrinsic
 def call(_: Any, address: Any, table: Any, lanes: Any, start: Any, stop: Any) -> Any:
-    """Runs the compiled loop at `address` on the first `lanes` lanes, from step `start` to `stop`."""
+    """Runs the loop at `address` on the first `lanes` lanes, from step `start` to `stop`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         integer = ir.IntType(64)

@@ -97,7 +97,8 @@ class Lane:
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "this value changes as the agent lives, so if, while, and, or, not, min and max cannot "
-            "decide on it: use where(condition, a, b), &, |, ~, minimum or maximum from animat.lanes"
+            "decide on it: use &, |, ~, and where(condition, a, b), minimum or maximum from "
+            "animat.lanes"
         )
 
     def __float__(self) -> NoReturn:

@@ -44,7 +44,7 @@ def where(condition: Number, x: Number, y: Number) -> Number:
         chosen = x if condition else y
         return chosen if isinstance(chosen, Lane | np.floating) else np.float64(chosen)
     if not traced(condition, x, y):
-        return np.where(condition, x, y)[()]
+        return np.asarray(np.where(condition, x, y))[()]
     return Lane("select", REAL, lift(condition, MASK), lift(x), lift(y))
 
 

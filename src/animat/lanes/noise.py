@@ -71,8 +71,8 @@ def _box_muller(word: Number) -> tuple[Number, Number]:
     size = _real(word >> 11 | 1)  # a uniform draw, times 2**21
     half_turns = _real(word & 0x7FF) * 2.0**-11 - (0.5 - 2.0**-12)
     if not traced(word):
-        radius = math.sqrt(-2 * math.log(size * 2.0**-21)) * (-1 if word & 0x800 else 1)
-        return radius * math.cos(math.pi * half_turns), radius * math.sin(math.pi * half_turns)
+        exact = np.sqrt(-2 * np.log(size * 2.0**-21)) * (-1 if word & 0x800 else 1)
+        return exact * math.cos(math.pi * half_turns), exact * math.sin(math.pi * half_turns)
     short = 1 - from_bits(bits_of(size) & 0x7FFFFF | 0x3F000000)  # of the mantissa from 1
     halvings = lift(bits_of(size) >> 23) - 147
     radius = sqrt(halvings * (-2 * LN2) + short * polynomial(short, _MINUS_TWO_LOG))
@@ -82,7 +82,7 @@ def _box_muller(word: Number) -> tuple[Number, Number]:
 
 
 def _real(word: Number) -> Number:
-    return lift(word) if traced(word) else float(word)
+    return lift(word) if traced(word) else np.float64(word)
 
 
 _current: ContextVar[Draws] = ContextVar("draws")

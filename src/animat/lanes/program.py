@@ -98,7 +98,9 @@ def record(body: Callable[[Table], None]) -> list[Phase]:
     phases: list[Phase] = []
     while (first_step := phases[-1].until if phases else 0) < FOREVER:
         if len(phases) == _MOST_PHASES:
-            raise TypeError(f"the time is compared with over {_MOST_PHASES} numbers: use floor or %")
+            raise TypeError(
+                f"the time is compared with over {_MOST_PHASES} numbers: use floor or %"
+            )
         table = Table(first_step)
         body(table)
         table.end_pass()

@@ -70,10 +70,38 @@ def _scenery(axes: Axes, shape: Disc | Box | Line) -> None:
     else:
         left, right, bottom, top = at
         box = Rectangle((left, bottom), right - left, top - bottom, alpha=0.35, lw=0, **style)
-        axes.add_artist(box)  # so that an infinite side does not stretch the picture
-        middle = 0 if bottom == -_FAR or top == _FAR else bottom
-        corners = [(x, y) for x in (left, right) for y in (bottom, top)]
-        axes.update_datalim([(x * (abs(x) < _FAR), y if abs(y) < _FAR else middle) for x, y in corners])
+        axes.add_patch(box)
+
+
+def view(trials: Sequence[Sequence[Shape]]) -> tuple[float, float, float]:
+    """The middle and half-width of a square that holds the scenery and most of every path."""
+    xs: list[float] = []
+    ys: list[float] = []
+    paths = []
+    for shape in (shape for shapes in trials for shape in shapes):
+        if isinstance(shape, Body):
+            paths.append(np.broadcast_arrays(np.atleast_1d(shape.x), shape.y, shape.radius))
+            continue
+        at = [np.ravel(value)[-1] for value in shape[:-2]]
+        if isinstance(shape, Disc):
+            at = [at[0] - at[2], at[0] + at[2], at[1] - at[2], at[1] + at[2]]
+        across, up = (at[::2], at[1::2]) if isinstance(shape, Line) else (at[:2], at[2:])
+        xs += across
+        ys += up
+    if paths:  # a lone wanderer should not shrink all the rest
+        x, y, radius = np.concatenate(paths, axis=1)
+        for values, path in (xs, x), (ys, y):
+            values += [np.nanquantile(path - radius, 0.06), np.nanquantile(path + radius, 0.94)]
+    (left, right), (bottom, top) = (
+        (min(finite, default=0), max(finite, default=0))
+        for finite in ([v for v in values if np.isfinite(v)] for values in (xs, ys))
+    )
+    return (left + right) / 2, (bottom + top) / 2, 0.6 * max(right - left, top - bottom) or 1
+
+
+def _frame(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
+    x, y, half = view(trials)
+    axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
 
 
 def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
@@ -92,23 +120,24 @@ def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
 
 
 @styled
-def paths_figure(panels: Sequence[Mapping[str, Sequence[Sequence[Shape]]]], caption: str) -> Exhibit:
+def paths_figure(
+    panels: Sequence[Mapping[str, Sequence[Sequence[Shape]]]], caption: str
+) -> Exhibit:
     """`panels` has a row of titled panels for each environment, each with its trials' shapes."""
     columns = max(map(len, panels))
     figure = Figure((8, 0.7 + len(panels) * min(3.2, 8 / columns)))
     grid = figure.subplots(len(panels), columns, sharex=True, sharey=True, squeeze=False)
-    keys = {}
+    keys: dict[Any, Any] = {}
     for row, titled in zip(grid, panels, strict=True):
         for axes, (title, trials) in zip(row, titled.items(), strict=False):
             draw_trials(axes, trials)
             axes.set(title=title, aspect="equal")
             keys |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
         row[0].set_ylabel("y")
-    # A square view, so that a path along one line still gets a readable panel.
-    (left, right), (bottom, top) = grid[0, 0].get_xlim(), grid[0, 0].get_ylim()
-    half, x, y = max(right - left, top - bottom) / 2, (left + right) / 2, (bottom + top) / 2
-    grid[0, 0].set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+    _frame(
+        grid[0, 0], [trial for titled in panels for trials in titled.values() for trial in trials]
+    )
     for axes in grid[-1]:
         axes.set_xlabel("x")
-    figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=len(keys) or 1)
+    figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=len(keys) or 1)
     return Exhibit("paths", "Paths", caption, figure)

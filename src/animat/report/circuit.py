@@ -65,14 +65,23 @@ def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
             _arrow(axes, place, end, row[i] / max(largest, np.abs(row).max()), 0)
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": INK, "linewidth": 0.7}
         size = 9 if len(sensor_places) < 4 else 6
-        axes.text(*place, name, ha="center", va="bottom", bbox=box, size=size)
+        axes.text(place[0], place[1], name, ha="center", va="bottom", bbox=box, size=size)
     shades = ScalarMappable(CenteredNorm(0, np.abs(circuit.biases).max() or 1), colormaps["Greys"])
     for i, (place, bias) in enumerate(zip(places, circuit.biases, strict=True)):
         axes.add_patch(Circle(place, radii[i], fc=shades.to_rgba(bias), ec=INK, lw=0.8, zorder=3))
         colour = "white" if bias > 0 else INK
-        axes.text(*place, str(i + 1), ha="center", va="center_baseline", color=colour, zorder=4)
+        axes.text(
+            place[0],
+            place[1],
+            str(i + 1),
+            ha="center",
+            va="center_baseline",
+            color=colour,
+            zorder=4,
+        )
     for name, i in motors.items():
-        axes.text(*places[i] * (1.5 + radii[i]), name, ha="center", va="center", style="italic")
+        x, y = places[i] * (1.55 + radii[i])
+        axes.text(x, y, name, ha="center", va="center", style="italic")
     axes.set(xlim=(-2, 2), ylim=(-1.9, 2.05), aspect="equal")
     axes.set_axis_off()
     keys = [Line2D([], [], color=colour, lw=2) for colour in (BLUE, RED)]

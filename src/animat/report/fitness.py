@@ -33,7 +33,9 @@ def fitness_figure(history: pd.DataFrame, restarts: Sequence[int], gate: float |
             axes.text(generation, 1.01, str(stage), color=BLUE, ha="center", transform=edge)
         caption += " The task gets harder at each numbered stage, which begins at the gate."
     if restarts:
-        axes.vlines(restarts, 0, 1, RED, lw=0.9, transform=axes.get_xaxis_transform(), label="restart")
+        axes.vlines(
+            restarts, 0, 1, RED, lw=0.9, transform=axes.get_xaxis_transform(), label="restart"
+        )
         caption += " The search starts afresh when it stalls."
     axes.set(xlabel="generation", ylabel="fitness")
     axes.margins(x=0.005)

@@ -36,7 +36,9 @@ def _as_text(cell: Any) -> Any:
 def as_csv(frame: pd.DataFrame) -> str:
     words = frame.select_dtypes(exclude="number").columns
     frame = frame.assign(**{name: frame[name].map(_as_text) for name in words})
-    return frame.rename(columns=_as_text).to_csv(index=False, float_format="%.7g", lineterminator="\n")
+    return frame.rename(columns=_as_text).to_csv(
+        index=False, float_format="%.7g", lineterminator="\n"
+    )
 
 
 @dataclass(frozen=True, repr=False)

@@ -50,7 +50,9 @@ def _competition(task: Valency, levels: pd.DataFrame) -> Figure:
         for drive in range(1, min(task.drives, _MOST_DRIVES) + 1):
             lives = rows[rows.drive == drive].pivot(index="step", columns="life", values="level")
             colour, dashes = COLOURS[drive - 1], ("-", "--", ":", "-.")[drive - 1]
-            axes.fill_between(lives.index, lives.min(axis=1), lives.max(axis=1), fc=colour, alpha=0.15)
+            axes.fill_between(
+                lives.index, lives.min(axis=1), lives.max(axis=1), fc=colour, alpha=0.15
+            )
             axes.plot(lives[0], color=colour, ls=dashes, label=f"drive {drive}")
         if task.invert_within:
             inversions = np.arange(task.invert_within, task.steps, task.invert_within)
@@ -66,7 +68,9 @@ def _learning(task: Valency, curves: pd.DataFrame) -> Figure:
     figure = Figure((8, 2.7))
     axes = figure.subplots()
     styles = (BLUE, "o-"), (RED, "s--")
-    for (world, rows), (colour, line) in zip(curves.groupby("world", sort=False), styles, strict=True):
+    for (world, rows), (colour, line) in zip(
+        curves.groupby("world", sort=False), styles, strict=True
+    ):
         axes.fill_between(rows.episodes, rows.low, rows.high, fc=colour, alpha=0.15)
         axes.plot(rows.episodes, rows["mean"], line, color=colour, ms=3, label=f"{world} world")
     if task.optimum is not None:
@@ -92,12 +96,18 @@ def valency_figures(task: Valency, portrait: Portrait) -> list[Exhibit]:
         exhibits.append(Exhibit("rewards", "The reward function", caption + more, figure, tables))
     origin = "that one life learns" if task.learns else "that the genes fix"
     caption = f"The Q-values {origin}. The agent takes a behaviour outlined in red.{more}"
-    exhibits.append(Exhibit("valencies", "Valencies", caption, _maps(tables, "value", True), tables))
+    exhibits.append(
+        Exhibit("valencies", "Valencies", caption, _maps(tables, "value", True), tables)
+    )
     caption = f"The drives in one competition, and their range over {lives} lives.{more}"
-    exhibits.append(Exhibit("drives", "The competition", caption, _competition(task, levels), levels))
+    exhibits.append(
+        Exhibit("drives", "The competition", caption, _competition(task, levels), levels)
+    )
     caption = (
         f"Fitness if the competition came at each age: the mean of {lives} lives, "
         "with its 95% interval." + ("" if task.learns else " Model 2 does not learn.")
     )
-    exhibits.append(Exhibit("learning", "Learning in a life", caption, _learning(task, curves), curves))
+    exhibits.append(
+        Exhibit("learning", "Learning in a life", caption, _learning(task, curves), curves)
+    )
     return exhibits

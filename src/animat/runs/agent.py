@@ -33,7 +33,9 @@ class BaseAgent:
         header = {"format": FORMAT, "version": VERSION, "task": task_files.as_section(self.task)}
         text = json.dumps(header | self._brain(), indent=2)
         # One line for each row of numbers. A string holds no raw newline, so none is touched.
-        return re.sub(r"\[\n[-+.,\deE\s]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+        return (
+            re.sub(r"\[\n[-+.,\deE\s]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+        )
 
     def save(self, path: PathLike) -> None:
         files.write(Path(path), self.as_json())
@@ -106,5 +108,7 @@ def as_agent(agent: AgentLike, task: TaskLike | None = None) -> Any:
     if isinstance(agent, BaseAgent):
         return agent
     if not isinstance(agent, str) and not hasattr(agent, "__fspath__"):
-        raise InputError(f"{agent!r:.80} is not an agent: give an Agent, its file or its run folder.")
+        raise InputError(
+            f"{agent!r:.80} is not an agent: give an Agent, its file or its run folder."
+        )
     return BaseAgent.load(agent, task)

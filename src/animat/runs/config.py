@@ -139,7 +139,8 @@ def configure(
 
     `task` stands in for the task that a TOML file names.
     """
-    seed, given = 0, {}
+    seed = 0
+    given: Sections = {}
     path = Path(source) if isinstance(source, str | Path) else None
     if folder := run_folder(source):
         path, task = folder / CONFIG_FILE, task_files.kept_in(folder) if task is None else task

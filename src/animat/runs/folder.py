@@ -69,7 +69,9 @@ def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> N
     stored = files.read_toml(folder / CONFIG_FILE).get("task", {})
     ours = task_files.as_section(config.task)
     if any(stored.get(key) != ours.get(key) for key in ("name", "custom")):
-        raise InputError(f"{folder} holds a run of another task, {stored.get('name')}. {_ELSEWHERE}")
+        raise InputError(
+            f"{folder} holds a run of another task, {stored.get('name')}. {_ELSEWHERE}"
+        )
     copy, source = task_files.kept_in(folder), task_files.source_of(config.task)
     remedy = f" To go on with the task as it was, run: animat evolve {folder}" if copy else ""
     edited = InputError(f"The task has changed since {folder} was begun. {_ELSEWHERE}{remedy}")

@@ -1,5 +1,6 @@
 """The loop of generations, and its record."""
 
+import math
 from abc import ABC, abstractmethod
 from array import array
 from typing import ClassVar
@@ -59,11 +60,10 @@ class Evolution(ABC):
             self.optimiser.tell(
                 genomes if result.genomes is None else result.genomes, result.ranking()
             )
-            scores.append(result.fitness)
-        fitness = np.concatenate(scores)
-        finite = fitness[np.isfinite(fitness)]
-        self.not_finite += len(fitness) - len(finite)
-        best, mean = (finite.max(), finite.sum() / len(finite)) if len(finite) else (np.nan, np.nan)
+            scores += result.fitness.tolist()
+        finite = list(filter(math.isfinite, scores))
+        self.not_finite += len(scores) - len(finite)
+        best, mean = (max(finite), math.fsum(finite) / len(finite)) if finite else (np.nan, np.nan)
         self._history.extend((self.stage, best, mean))
         self._review(best)
 

@@ -25,7 +25,7 @@ class Optimiser(ABC):
 
     @abstractmethod
     def tell(self, genomes: Floats, merit: Floats) -> None:
-        """Takes those genomes, as their lives left them, and their merit, of which more is better."""
+        """Takes those genomes, as their lives left them, and their merit. More is better."""
 
     @abstractmethod
     def candidates(self) -> Floats:

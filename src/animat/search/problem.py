@@ -20,14 +20,13 @@ class Genes(NamedTuple):
 
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Floats:
         """Uniformly random genes."""
-        if self.integer:
-            return np.floor(rng.uniform(self.low, self.high + 1, shape))
-        return rng.uniform(self.low, self.high, shape)
+        values = self.low + rng.random(shape) * (self.high + self.integer - self.low)
+        return np.floor(values) if self.integer else values
 
     def redraw(self, rng: np.random.Generator, genomes: Floats, chance: float) -> None:
         """Mutates in place: each gene is drawn afresh with the given chance."""
-        mutated = rng.random((len(genomes), self.length)) < chance
-        genomes[:, : self.length][mutated] = self.draw(rng, int(np.count_nonzero(mutated)))
+        (mutated,) = (rng.random(len(genomes) * self.length) < chance).nonzero()
+        genomes[:, : self.length].flat[mutated] = self.draw(rng, len(mutated))
 
     def reflect(self, genomes: Floats) -> Floats:
         """Folds values beyond a bound back inside, as a mirror would."""

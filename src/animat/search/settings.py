@@ -30,7 +30,7 @@ class Search(Settings):
     """Without restarts: the best fitness must pass the gate this many generations running."""
     goals: dict[str, float] = Field(default_factory=dict)
     """The least value of each measure that a finished agent must reach in its test."""
-    patience: int = Field(160, ge=20)
+    patience: int = Field(200, ge=20)
     """With restarts: generations over which a stall is judged. The polish gets twice as many."""
     coarseness: float = Field(1, ge=1)
     """The search takes steps this many times dt, up to a quarter of the fastest time constant."""

@@ -109,7 +109,9 @@ def _disagreements(task: Task, lifetimes: Lifetimes) -> Iterator[str]:
     """Replays short stretches of compiled lives, since whole ones may diverge by chaos alone."""
     count = min(2, lifetimes.first[1])
     lifetimes = dataclasses.replace(
-        lifetimes, steps=np.minimum(lifetimes.steps[:count], _MOST_STEPS), first=np.array([0, count])
+        lifetimes,
+        steps=np.minimum(lifetimes.steps[:count], _MOST_STEPS),
+        first=np.array([0, count]),
     )
     rng = np.random.default_rng(0)
     model = Model(task, fewest_neurons(task))
@@ -139,5 +141,7 @@ def _disagreements(task: Task, lifetimes: Lifetimes) -> Iterator[str]:
     for circuit in range(_CIRCUITS):
         for place in {*starts[:-1], *(starts[1:] - 1), *rng.integers(starts[-1], size=_SAMPLES)}:
             # A value that rests exactly on a threshold does so only in the kernel's precision.
-            if (problem := replay(circuit, place, np.float64)) and replay(circuit, place, np.float32):
+            if (problem := replay(circuit, place, np.float64)) and replay(
+                circuit, place, np.float32
+            ):
                 yield problem

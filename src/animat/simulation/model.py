@@ -50,7 +50,9 @@ class Model:
         self.states, self.outputs = numbered("state", neurons), numbered("output", neurons)
         self._starts = numbered("start", neurons)
         for name in held:
-            if name not in (channels := [*task.sensors, *self.states, *self.outputs, *self._starts]):
+            if name not in (
+                channels := [*task.sensors, *self.states, *self.outputs, *self._starts]
+            ):
                 raise unknown("channel to hold called", name, channels)
         counter = itertools.count()
 
@@ -63,9 +65,14 @@ class Model:
         self._held_rows = dict(zip(held, rows(len(held)), strict=True))
         self._z_rows, self._output_rows = rows(neurons), rows(neurons)
         self._world_rows = rows(len(task.World._fields))
-        self.state_rows = range(self._z_rows[0], self._z_rows[0] + 2 * neurons + len(self._world_rows))
+        self.state_rows = range(
+            self._z_rows[0], self._z_rows[0] + 2 * neurons + len(self._world_rows)
+        )
         self._sense_rows = rows(len(task.sensors))
-        self._sensor_noise_rows, self._motor_noise_rows = rows(len(task.sensors)), rows(len(task.motors))
+        self._sensor_noise_rows, self._motor_noise_rows = (
+            rows(len(task.sensors)),
+            rows(len(task.motors)),
+        )
         self.rows = next(counter)
 
     def birth(self, table: Rows) -> None:
@@ -94,7 +101,9 @@ class Model:
             values = task.sense(*self._situation(table), table.time(task.dt, ahead))
         if not isinstance(values, Sequence) or len(values) != len(task.sensors):
             given = len(values) if isinstance(values, Sequence) else "a bare value"
-            raise TypeError(f"sense should return a tuple for {tuple(task.sensors)}; it gave {given}")
+            raise TypeError(
+                f"sense should return a tuple for {tuple(task.sensors)}; it gave {given}"
+            )
         values = self._noisy(table, values, self._sensor_noise_rows)
         return [self._held(table, *pair) for pair in zip(task.sensors, values, strict=True)]
 
@@ -121,7 +130,10 @@ class Model:
         """Reads the sensors, and updates every state from the old outputs."""
         _set(table, self._sense_rows, self.senses(table, ahead))
         for group in self._groups(table):
-            neurons, rows = [self._neuron(table, i) for i in group], [self._z_rows[i] for i in group]
+            neurons, rows = (
+                [self._neuron(table, i) for i in group],
+                [self._z_rows[i] for i in group],
+            )
             sources = _get(table, self._output_rows + self._sense_rows)
             _set(table, rows, folded.euler_step(neurons, _get(table, rows), sources))
             self._hold_states(table, group, self.states)

@@ -56,8 +56,8 @@ class Thermotaxis(Task):
         "circuit": {"sensor_limits": {"temperature": 1}},  # more would saturate every neuron
         "search": {
             "goals": {"success": 0.9881, "first_choice": 0.95},
-            "generations": 20_000,
-            "lifetimes": (16, 16, 4, 4, 2, 4),
+            "generations": 60_000,
+            "lifetimes": (16, 24, 6, 6, 3, 4),
             "coarseness": 2.5,
         },
     }

@@ -20,6 +20,8 @@ Keys = NDArray[np.uint32]
 # Where the counters of each kind of draw begin.
 START, EXPLORE, TIE, COMPETE = (kind << 28 for kind in range(4))
 
+_VECTOR = 32
+
 _word = njit(inline="always")(random_word)
 _decayed = njit(inline="always")(decayed)
 
@@ -51,8 +53,14 @@ def _next_level(level: float, effect: int, continuous: bool) -> float:
 
 
 @njit(inline="always")
-def _first_state(episode: int, key: Keys) -> int:
-    return _word(START + episode, key[0], key[1]) * STATES >> 32  # type: ignore[no-any-return]
+def _first_state(episode: int, key: int, multiplier: int) -> int:
+    return int((_word(START + episode, key, multiplier) >> 8) * STATES >> 24)
+
+
+@njit(inline="always")
+def _threshold(epsilon: float) -> int:
+    """A random word below this means explore."""
+    return int(epsilon * (2**32 - 1))
 
 
 @njit(inline="always")
@@ -61,7 +69,17 @@ def _explored(word: int, options: int) -> int:
     return (word & 0xFFFF) * options >> 16
 
 
-@njit(nogil=True)
+@njit(inline="always")
+def _best(q: Floats, levels: Floats, first: int, drives: int) -> float:
+    best = -math.inf
+    for drive in range(first, first + drives):
+        for action in range(3):
+            value = q[drive, math.ceil(levels[drive]) - 1, action]
+            best = value if value > best else best
+    return best
+
+
+@njit(nogil=True, _nrt=False)  # it allocates nothing, so need not count references
 def _step(
     q: Floats,
     rewards: Floats,
@@ -74,26 +92,25 @@ def _step(
 ) -> None:
     """One decision for each drive, or one for all if they are rivals. It learns if `explore`."""
     size = len(levels) if rules.rivals else 1
-    for first in range(0, len(levels), size):
-        best, luck, drive, action = -math.inf, 0, first, 0
-        for d in range(first, first + size):
+    for group in range(1 if rules.rivals else len(levels)):
+        best, luck, drive, action = _best(q, levels, group, size), -1, group, 0
+        for d in range(group, group + size):
             for a in range(3):
-                value = q[d, math.ceil(levels[d]) - 1, a]
-                draw = _word(tie + a, keys[d, 0], keys[d, 1])
-                if value > best or (value == best and draw > luck):
-                    best, luck, drive, action = value, draw, d, a
+                greedy = q[d, math.ceil(levels[d]) - 1, a] == best
+                draw = (_word(tie + a, keys[d, 0], keys[d, 1]) + 1) * greedy
+                wins = draw > luck
+                luck, drive, action = max(luck, draw), d if wins else drive, a if wins else action
         if explore:
-            word = _word(explore, keys[first, 0], keys[first, 1])
-            if word < rules.epsilon * 2**32:
+            word = _word(explore, keys[group, 0], keys[group, 1])
+            if word < _threshold(rules.epsilon):
                 option = _explored(word, 3 * size)
-                drive, action = first + option // 3, option % 3
-        state, best = math.ceil(levels[drive]) - 1, -math.inf
-        for d in range(first, first + size):
+                drive, action = group + option // 3, option % 3
+        state = math.ceil(levels[drive]) - 1
+        for d in range(group, group + size):
             effect = sign * (action - 1) if d == drive else 0
             levels[d] = _next_level(levels[d], effect, rules.continuous)
-            for a in range(3):
-                best = max(best, q[d, math.ceil(levels[d]) - 1, a])
         if explore:
+            best = _best(q, levels, group, size)
             reward = rewards[drive, state, action, math.ceil(levels[drive]) - 1]
             old = q[drive, state, action]
             q[drive, state, action] = updated(old, reward, best, rules.alpha, rules.gamma)
@@ -107,7 +124,7 @@ def mature(q: Floats, rewards: Floats, keys: Keys, rules: Rules) -> None:
         values, table, key = q[life], rewards[life], keys[life]
         for episode in range(rules.episodes):
             for drive in range(len(levels)):
-                levels[drive] = _first_state(episode, key[drive]) + 1
+                levels[drive] = _first_state(episode, key[drive, 0], key[drive, 1]) + 1
             for step in range(episode * rules.episode_steps, (episode + 1) * rules.episode_steps):
                 _step(values, table, key, levels, rules, rules.sign, TIE, EXPLORE + step)
 
@@ -117,67 +134,74 @@ def mature_interleaved(q: Floats, rewards: Floats, keys: Keys, rules: Rules) -> 
     """`mature` for the paper's rules, with the same result. Its arrays have one row per learner.
 
     One learner's steps wait on each other, so many take turns, and no branch is left to guess.
-    A row of `values` holds a state's three Q, in the order that wins ties, and then their maximum.
+    Each state has a row of four cells. In `values` they are its Q, in the order that wins ties, and
+    then their maximum. In `cells` they are the cell of each behaviour, and then the greedy one.
     """
-    count = len(q)
-    values, paid = np.empty(count * STATES * 4), np.empty(count * STATES * 4)
-    leads_to = np.empty(count * STATES * 4, np.uint32)  # its fourth column is the greedy cell
-    columns, rows = np.zeros(count * 4, np.uint32), np.empty(count, np.uint32)
+    count, size = len(q), len(q) * STATES * 4
+    values, paid = np.empty(size), np.empty(size)
+    cells, leads_to = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    padded = -(-count // _VECTOR) * _VECTOR  # so that the choices are drawn in whole vectors
+    scratch = np.zeros((5, padded), np.uint32)
+    rows, left, choices, key, multiplier = (
+        scratch[0],
+        scratch[1],
+        scratch[2],
+        scratch[3],
+        scratch[4],
+    )
     for i in range(count):
-        for a in range(3):
-            for b in range(3):
-                luck = _word(TIE + a, keys[i, 0], keys[i, 1])
-                columns[4 * i + a] += _word(TIE + b, keys[i, 0], keys[i, 1]) > luck
+        key[i], multiplier[i] = keys[i, 0], keys[i, 1]
         for state in range(STATES):
             top = 4 * (i * STATES + state)
             for a in range(3):
+                place, luck = top, _word(TIE + a, key[i], multiplier[i])
+                for other in range(3):
+                    place += _word(TIE + other, key[i], multiplier[i]) > luck
                 after = int(_next_level(state + 1.0, rules.sign * (a - 1), False)) - 1
-                place = top + columns[4 * i + a]
                 values[place], paid[place] = q[i, state, a], rewards[i, state, a, after]
-                leads_to[place] = 4 * (i * STATES + after)
-            _note_best(values, leads_to, uint64(top))
-    alpha, gamma, threshold = rules.alpha, rules.gamma, math.ceil(rules.epsilon * 2**32)
-    three, words = uint64(3), np.empty(count, np.uint32)
-    first_keys, second_keys = keys[:, 0].copy(), keys[:, 1].copy()
+                cells[top + a], leads_to[place] = place, 4 * (i * STATES + after)
+            _note_best(values, cells, uint64(top))
+    alpha, gamma, threshold = rules.alpha, rules.gamma, uint32(_threshold(rules.epsilon))
     for episode in range(rules.episodes):
-        for i in range(count):
-            rows[i] = 4 * (i * STATES + _first_state(episode, keys[i]))
+        for i in range(padded):
+            rows[i] = 4 * (i * STATES + _first_state(episode, key[i], multiplier[i]))
         for step in range(episode * rules.episode_steps, (episode + 1) * rules.episode_steps):
-            for i in range(count):
-                words[i] = _word(EXPLORE + step, first_keys[i], second_keys[i])
+            for i in range(padded):
+                word = uint32(_word(EXPLORE + step, key[i], multiplier[i]))
+                choices[i] = _explored(word, 3) if word < threshold else 3
             for i in range(count):
                 row = uint64(rows[i])
-                explored = row + columns[uint32(4 * i + _explored(words[i], 3))]
-                greedy = uint64(leads_to[row + three])
-                cell = explored if words[i] < threshold else greedy
-                rows[i] = reached = uint64(leads_to[cell])
-                values[cell] = updated(values[cell], paid[cell], values[reached + three], alpha, gamma)
-                _note_best(values, leads_to, row)
+                cell = cells[row + choices[i]]
+                left[i] = reached = leads_to[cell]
+                best_next = values[reached + uint64(3)]
+                values[cell] = updated(values[cell], paid[cell], best_next, alpha, gamma)
+            for i in range(count):
+                _note_best(values, cells, uint64(rows[i]))
+            rows, left = left, rows
     for i in range(count):
         for state in range(STATES):
             for a in range(3):
-                q[i, state, a] = values[4 * (i * STATES + state) + columns[4 * i + a]]
+                q[i, state, a] = values[cells[4 * (i * STATES + state) + a]]
 
 
 @njit(inline="always")
-def _note_best(values: Floats, leads_to: Keys, row: int) -> None:
+def _note_best(values: Floats, cells: Keys, row: int) -> None:
     one, two, three = uint64(1), uint64(2), uint64(3)  # unsigned indices skip Numba's wrap-around
     first, second, third = values[row], values[row + one], values[row + two]
     leader = second if second > first else first
     values[row + three] = third if third > leader else leader
-    leads_to[row + three] = row + max(uint64(second > first), two * uint64(third > leader))
+    cells[row + three] = row + max(uint64(second > first), two * uint64(third > leader))
 
 
-@njit(nogil=True)
+@njit(nogil=True, _nrt=False)
 def compete(q: Floats, rewards: Floats, keys: Keys, rules: Rules, levels: Floats) -> None:
-    """Fills `levels`, by life, step and drive. Every drive starts at its lowest."""
-    for life in range(len(q)):
-        for step in range(rules.steps + 1):
+    """Fills `levels`, by life, step and drive, from their first step on."""
+    for step in range(1, rules.steps + 1):
+        inverted = rules.invert_within and (step - 1) // rules.invert_within % 2
+        sign = -rules.sign if inverted else rules.sign
+        tie, explore = COMPETE + 4 * step, (COMPETE + 4 * step + 3) * rules.lifelong
+        for life in range(len(q)):  # the inner loop, since lives do not wait on each other
             for drive in range(q.shape[1]):
-                levels[life, step, drive] = levels[life, step - 1, drive] if step else 1
-            if step:
-                inverted = rules.invert_within and (step - 1) // rules.invert_within % 2
-                sign = -rules.sign if inverted else rules.sign
-                tie, explore = COMPETE + 4 * step, (COMPETE + 4 * step + 3) * rules.lifelong
-                table = rewards[life if rules.lifelong else 0]
-                _step(q[life], table, keys[life], levels[life, step], rules, sign, tie, explore)
+                levels[life, step, drive] = levels[life, step - 1, drive]
+            table = rewards[life if rules.lifelong else 0]
+            _step(q[life], table, keys[life], levels[life, step], rules, sign, tie, explore)

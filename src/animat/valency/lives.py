@@ -44,7 +44,7 @@ def live(
     rules, count = rules_of(task, generation), len(genomes)
     q = genome.values_at_birth(task, genomes).copy()
     keys = random_keys(stream, count * task.drives).reshape(count, task.drives, 2)
-    levels = np.empty((count, rules.steps + 1, task.drives))
+    levels = np.ones((count, rules.steps + 1, task.drives))  # each drive starts at its lowest
     decisions = task.drives * (rules.episodes * rules.episode_steps + rules.steps)
     threads = min(thread_count(threads), count, 1 + count * decisions // _WORTH_A_THREAD)
     size = max(1, _UPDATES_IN_A_CALL // decisions)

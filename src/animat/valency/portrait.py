@@ -43,7 +43,12 @@ def portrait(task: Valency, genome: Floats, seed: int, threads: int | None = Non
         here = task.under(world)
         lives = live(here, genomes, stream, threads=threads)
         life, step, drive = np.indices(lives.levels.shape).reshape(3, -1)
-        levels = {"life": life, "step": step, "drive": drive + 1, "level": lives.levels.ravel() / 10}
+        levels = {
+            "life": life,
+            "step": step,
+            "drive": drive + 1,
+            "level": lives.levels.ravel() / 10,
+        }
         curve = []
         for age in sorted({0, *map(int, ages)}):
             young = live(here.replace(episodes=age), genomes, stream, threads=threads)

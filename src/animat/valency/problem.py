@@ -35,7 +35,9 @@ def estimates(
 ) -> dict[str, Estimate]:
     """Fitness, and the share of lives that are perfect, in the world of generation 0."""
     scores = []
-    for lives in _batches(task, np.broadcast_to(genome, (lifetimes, len(genome))), stream, 0, threads):
+    for lives in _batches(
+        task, np.broadcast_to(genome, (lifetimes, len(genome))), stream, 0, threads
+    ):
         scores.append(lives.fitness)
         on_batch(len(lives.fitness))
     fitness = np.concatenate(scores)

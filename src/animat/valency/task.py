@@ -17,7 +17,8 @@ class Valency(BaseTask):
     """Keep drives sated, by learning with evolved rewards or by evolution alone."""
 
     model: Literal["1a", "1b", "2", "drive_reduction"] = "1a"
-    """What evolves: a reward table, a reward network, the Q-values, or (designed rewards) nothing."""
+    """1a evolves a reward table, 1b a reward network and 2 the Q-values. drive_reduction has
+    designed rewards, and no genes."""
     drives: int = Field(1, ge=1, le=100)
     """Number of drives."""
     invert_every: int = Field(0, ge=0)
@@ -27,7 +28,8 @@ class Valency(BaseTask):
     inverted: bool = False
     """Whether the world starts inverted."""
     competition: Literal["paper", "strict", "loose", "life"] = "paper"
-    """strict has no step to spare, loose twice the steps, and life 1,000 with learning left on. paper is strict for one drive and loose for more."""
+    """strict has no step to spare, loose twice the steps, and life 1,000 with learning left
+    on. paper is strict for one drive and loose for more."""
     score: Literal["paper", "final", "mean"] = "paper"
     """Sum the drives' final states, or their mean states. paper is final, except in a life."""
     rival_drives: bool = False
@@ -102,7 +104,9 @@ class Valency(BaseTask):
         return self.inverted != bool(self.invert_every and generation // self.invert_every % 2)
 
     def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
-        worlds = [f"{each['fitness'].mean:.1f} in the {name} world" for name, each in scores.items()]
+        worlds = [
+            f"{each['fitness'].mean:.1f} in the {name} world" for name, each in scores.items()
+        ]
         best = "" if self.optimum is None else f", where the best possible is {self.optimum:.3g}"
         kind = "learner" if self.learns else "agent, which cannot learn,"
         return f"This {kind} scores {' and '.join(worlds)}{best}."

@@ -14,7 +14,10 @@ def _entry(source: str) -> dict[str, Any]:
     values, task = config.as_dict(), config.task
     settings = {
         section: {
-            name: {"default": values[section].get(name), "help": field.description or ""}
+            name: {
+                "default": values[section].get(name),
+                "help": " ".join((field.description or "").split()),
+            }
             for name, field in model.model_fields.items()
         }
         for section, model in section_models(type(task)).items()

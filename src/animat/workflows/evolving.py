@@ -70,13 +70,14 @@ class Run:
             course += f" and {restarts} restart{'s' * (restarts > 1)}"
         wanted = " and ".join(f"{name} ≥ {goal:g}" for name, goal in goals.items())
         if self.found is None:
-            lines = [f"This is the best agent after {course}."]
+            among = "found in" if evolution.settings.restarts else "of the last population, after"
+            lines = [f"This is the best agent {among} {course}."]
         elif self.found:
             lines = [f"It meets the goals, {wanted}, after {course}."]
         else:
             lines = [
-                f"No agent that meets the goals, {wanted}, was found in {course}: this is the "
-                "best so far. Try another seed or more generations."
+                f"No agent that meets the goals, {wanted}, was found in {course}: this one "
+                "falls short. Try another seed or more generations."
             ]
         reached, stages = int(evolution.history()[:, 0].max()), evolution.problem.stages
         if reached < stages:
@@ -166,7 +167,9 @@ def evolve_config(
         if out:
             agent.save(out / AGENT_FILE)
         lifetimes = min(_TEST_LIFETIMES, config.task.test_lifetimes)
-        scores = test(agent, lifetimes=lifetimes, seed=config.seed, threads=threads, progress=progress)
+        scores = test(
+            agent, lifetimes=lifetimes, seed=config.seed, threads=threads, progress=progress
+        )
         run = Run(config, agent, scores, out, evolution, threads)
         if out:
             files.write(out / "test.json", json.dumps(scores.as_dict(), indent=2) + "\n")

@@ -76,7 +76,9 @@ class _Valency:
         from animat.report.valency import valency_figures
         from animat.valency.portrait import portrait
 
-        return valency_figures(agent.task, portrait(agent.task, np.array(agent.genome), seed, threads))
+        return valency_figures(
+            agent.task, portrait(agent.task, np.array(agent.genome), seed, threads)
+        )
 
 
 def family_of(task: BaseTask) -> Family:
