@@ -1,3 +1,4 @@
+from . import dynamics as dynamics
 from . import lanes as lanes
 from . import tasks as tasks
 from .circuit import Circuit as Circuit
@@ -8,7 +9,10 @@ from .runs.agent import ValencyAgent as ValencyAgent
 from .simulation import Body as Body
 from .simulation import Box as Box
 from .simulation import Disc as Disc
+from .simulation import Dissection as Dissection
 from .simulation import Line as Line
+from .simulation import Regime as Regime
+from .simulation import StartMap as StartMap
 from .simulation import Task as Task
 from .simulation.check import check as check
 from .simulation.scoring import evaluate as evaluate

@@ -1,11 +1,17 @@
 """The base of every group of settings: frozen, validated, and with errors a user can act on."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator
 
 from animat.errors import InputError, unknown
+
+T = TypeVar("T")
+# A list, for which a lone item may stand.
+Several = Annotated[
+    tuple[T, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
+]
 
 
 class Settings(BaseModel):

@@ -138,6 +138,12 @@ class Parameters(NamedTuple):
         rest = ([getattr(circuit, field) for circuit in circuits] for field in cls._fields[1:])
         return cls(np.array(weights), *map(np.array, rest))
 
+    @classmethod
+    def blank(cls, neurons: int, sensors: Sequence[str]) -> Self:
+        """One circuit with no connections, for when something else drives the motors."""
+        zeros, ones = np.zeros(neurons), np.ones(neurons)
+        return cls.stack([Circuit(np.diag(zeros), zeros, ones)], sensors)
+
     def circuit(self, index: int, sensors: Sequence[str]) -> Circuit:
         weights, biases, time_constants, gains = (array[index] for array in self)
         n = len(biases)

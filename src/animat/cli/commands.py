@@ -1,5 +1,7 @@
 """The commands. Each is a few lines over a workflow."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -95,3 +97,26 @@ def tasks(
     with o.quiet_stdout():
         catalogue = Catalogue(task)
     o.show(catalogue, json)
+
+
+@app.command()
+def new(path: Annotated[Path, typer.Argument(metavar="FILE.py")]) -> None:
+    """Write a small working task, as the starting point for your own."""
+    from animat.runs.task_files import write_template
+
+    write_template(path)
+    print(f"Wrote {path}. Edit it, or evolve it as it is: animat evolve {shlex.quote(str(path))}")
+
+
+@app.command()
+def export(
+    agent: o.AgentName,
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .ns, .ode or .json.")],
+    task: o.TaskName = None,
+) -> None:
+    """Write a circuit in Beer's format, for XPPAUT, or as an agent file."""
+    from animat.workflows.exporting import export
+
+    with o.quiet_stdout():
+        written = export(agent, path, task)
+    print("Wrote", " and ".join(map(str, written)))

@@ -63,6 +63,9 @@ def clip(x: Number, low: Number, high: Number) -> Number:
 
 
 def polynomial(x: Number, coefficients: Sequence[float]) -> Number:
+    if len(coefficients) > 5:  # two short chains, which the processor runs side by side
+        square = x * x
+        return polynomial(square, coefficients[::2]) + x * polynomial(square, coefficients[1::2])
     total = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):
         total = total * x + coefficient
@@ -158,8 +161,8 @@ def atan2(y: Number, x: Number) -> Number:
         return np.arctan2(y, x)
     y, x = lift(y), lift(x)
     steep = abs(y) > abs(x)
-    small, large = where(steep, abs(x), abs(y)), where(steep, abs(y), abs(x))
-    ratio = where(large == 0, small, small / large)
+    # The floor makes 0/0 give 0, and the order of the operands passes on a NaN in either.
+    ratio = minimum(abs(y), abs(x)) / maximum(abs(x), maximum(abs(y), 2.0**-126))
     angle = polynomial(ratio * ratio, _ATAN) * ratio
     angle = where(steep, math.pi / 2 - angle, angle)
     angle = where(bits_of(x) >= _SIGN, math.pi - angle, angle)

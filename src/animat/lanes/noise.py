@@ -6,7 +6,6 @@ numbers as the kernel.
 
 import hashlib
 import itertools
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -71,8 +70,8 @@ def _box_muller(word: Number) -> tuple[Number, Number]:
     size = _real(word >> 11 | 1)  # a uniform draw, times 2**21
     half_turns = _real(word & 0x7FF) * 2.0**-11 - (0.5 - 2.0**-12)
     if not traced(word):
-        exact = np.sqrt(-2 * np.log(size * 2.0**-21)) * (-1 if word & 0x800 else 1)
-        return exact * math.cos(math.pi * half_turns), exact * math.sin(math.pi * half_turns)
+        exact = np.sqrt(-2 * np.log(size * 2.0**-21)) * np.where(word & 0x800, -1, 1)[()]
+        return exact * np.cos(np.pi * half_turns), exact * np.sin(np.pi * half_turns)
     short = 1 - from_bits(bits_of(size) & 0x7FFFFF | 0x3F000000)  # of the mantissa from 1
     halvings = lift(bits_of(size) >> 23) - 147
     radius = sqrt(halvings * (-2 * LN2) + short * polynomial(short, _MINUS_TWO_LOG))

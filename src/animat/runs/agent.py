@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from animat.circuit import Circuit, Parameters
+from animat.circuit import Architecture, Circuit, Encoding, Parameters
 from animat.errors import InputError
-from animat.runs import files, task_files
+from animat.runs import beer, files, task_files
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
 from animat.simulation import Task
@@ -38,11 +38,17 @@ class BaseAgent:
         )
 
     def save(self, path: PathLike) -> None:
-        files.write(Path(path), self.as_json())
+        """Writes an agent file or, for a path that ends in `.ns`, Beer's format."""
+        if not beer.is_ns(Path(path)):
+            files.write(Path(path), self.as_json())
+        elif isinstance(self, Agent):
+            beer.write(Path(path), self.circuit)
+        else:
+            raise InputError("Only a CTRNN can be written as a .ns file.")
 
     @staticmethod
     def load(path: PathLike, task: TaskLike | None = None) -> Any:
-        """The agent in an agent file or a run folder. `task` stands in for the file's own."""
+        """The agent in a file or a run folder. `task` stands in for the one that it names."""
         path = Path(path)
         if path.is_dir():
             folder, path = path, path / AGENT_FILE
@@ -52,6 +58,8 @@ class BaseAgent:
                     "resume it with `animat evolve` and this folder."
                 )
             task = task_files.kept_in(folder) if task is None else task
+        if beer.is_ns(path):
+            return _wired(beer.read(path), path, task)
         content = files.read_json(path)
         with files.blaming(path):
             files.require_format(content, FORMAT, VERSION)
@@ -96,9 +104,43 @@ def _agent(task: Any, content: dict[str, Any]) -> BaseAgent:
         files.require_parts(content, "the agent", header | {"genome"}, set())
         return ValencyAgent(task, content["genome"])
     files.require_parts(content, "the agent", header | {"circuit"}, set())
+    return Agent(task, _circuit(content))
+
+
+def _circuit(content: dict[str, Any]) -> Circuit:
     needed = {"weights", "biases", "time_constants"}
-    files.require_parts(content["circuit"], "the circuit", needed, {"sensor_weights", "gains"})
-    return Agent(task, Circuit(**content["circuit"]))
+    files.require_parts(content.get("circuit"), "the circuit", needed, {"sensor_weights", "gains"})
+    return Circuit(**content["circuit"])
+
+
+def _wired(circuit: Circuit, path: Path, named: TaskLike | None) -> Agent:
+    """A circuit from a `.ns` file on a task, which may fix the sensor weights that it lacks."""
+    if named is None:
+        raise InputError(f"{path} does not say what task it is for: name one with --task.")
+    task = named if isinstance(named, Task) else task_files.task_class(named)()
+    if isinstance(task, Task) and task.sensors and not circuit.sensor_weights:
+        architecture = {**task.defaults.get("circuit", {}), "neurons": circuit.neurons}
+        weights = Encoding(Architecture(**architecture), task.sensors).fixed_sensor_weights()
+        if weights is None:
+            raise InputError(
+                f"{task.name} needs sensor weights, which a .ns file cannot hold: "
+                f"put them in {beer.sensors_beside(path)}, as docs/formats.md shows."
+            )
+        circuit = circuit.replace(sensor_weights=weights)
+    return Agent(task, circuit)  # type: ignore[arg-type]  # it refuses other kinds of task
+
+
+def load_circuit(source: "Agent | Circuit | PathLike") -> Circuit:
+    """The circuit alone, for which no task need be loaded."""
+    if isinstance(source, Agent | Circuit):
+        return source.circuit if isinstance(source, Agent) else source
+    path = Path(source, AGENT_FILE) if Path(source).is_dir() else Path(source)
+    if beer.is_ns(path):
+        return beer.read(path)
+    content = files.read_json(path)
+    with files.blaming(path):
+        files.require_format(content, FORMAT, VERSION)
+        return _circuit(content)
 
 
 AgentLike = BaseAgent | PathLike

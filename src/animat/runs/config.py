@@ -8,9 +8,10 @@ from typing import Any
 
 import tomli_w
 
-from animat.circuit import Architecture
+from animat.circuit import Architecture, Circuit
 from animat.errors import InputError, unknown
 from animat.runs import files, task_files
+from animat.runs.agent import Agent, load_circuit
 from animat.runs.task_files import TaskLike
 from animat.search import Search
 from animat.settings import Settings, checked_seed
@@ -39,7 +40,11 @@ class Config:
     circuit: Architecture | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        circuit = {"circuit": self.circuit.model_dump(mode="json")} if self.circuit else {}
+        circuit = (
+            {"circuit": self.circuit.model_dump(mode="json", exclude_none=True)}
+            if self.circuit
+            else {}
+        )
         return {
             "seed": self.seed,
             "task": task_files.as_section(self.task),
@@ -122,6 +127,19 @@ def _read(path: Path, task: TaskLike | None) -> tuple[type[BaseTask], Sections, 
     return kind, sections, content.get("seed", 0)
 
 
+def _resolve_start(sections: Sections, kind: Any, changes: Mapping[str, Any]) -> None:
+    """Puts the circuit itself in the settings, so that they alone can repeat the run."""
+    circuit = sections.get("circuit", {})
+    if isinstance(start := circuit.get("start"), Agent | Circuit | str | Path):
+        circuit["start"] = (loaded := load_circuit(start)).as_dict()
+        if not {"neurons", "circuit.neurons"} & changes.keys():
+            circuit["neurons"] = loaded.neurons
+        # The usual first steps would scatter the start, and early stages would undo it.
+        sections["search"] = {"sigma": 0.02, "first_stage": kind.stages} | sections.get(
+            "search", {}
+        )
+
+
 def run_folder(source: TaskLike) -> Path | None:
     """The run folder that `source` names. A built-in task's name never means a folder."""
     if not isinstance(source, str | Path) or source in BUILT_IN:
@@ -158,6 +176,7 @@ def configure(
             seed = value
         else:
             _apply(sections, section_models(kind), key, value)
+    _resolve_start(sections, kind, changes)
     built: dict[str, Any] = {
         name: model(**sections.get(name, {})) for name, model in section_models(kind).items()
     }

@@ -37,6 +37,13 @@ def write(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} already exists: choose another name, or remove it first.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+
+
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Names the file in any complaint about what it holds."""

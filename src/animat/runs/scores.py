@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from animat.simulation.scoring import StepCheck
 from animat.statistics import Estimate
 
 
@@ -20,6 +21,7 @@ class Scores:
     lifetimes: int
     seed: int
     verdict: str
+    step_check: StepCheck | None = None
 
     @property
     def headline(self) -> Mapping[str, Estimate]:
@@ -39,6 +41,9 @@ class Scores:
         }
         means = {name: _number(value.mean) for name, value in self.headline.items()}
         details = {"lifetimes": self.lifetimes, "seed": self.seed, "verdict": self.verdict}
+        if check := self.step_check:
+            numbers = {name: _number(value) for name, value in check._asdict().items()}
+            details["step_check"] = numbers | {"survives": check.survives}
         return means | {"test": details | {"protocols": protocols}}
 
     def rows(self) -> list[list[str]]:
@@ -48,7 +53,10 @@ class Scores:
 
     @property
     def method(self) -> str:
-        return f"Means over {self.lifetimes:,} fresh lifetimes each, with 95% intervals."
+        text = f"Means over {self.lifetimes:,} fresh lifetimes each, with 95% intervals."
+        if self.lifetimes == 1:
+            text = "From one lifetime each, and so without intervals."
+        return f"{text}\n{self.step_check or ''}".strip()
 
     def __repr__(self) -> str:
         rows = self.rows()

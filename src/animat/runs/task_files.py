@@ -9,10 +9,12 @@ import linecache
 import sys
 import types
 from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from animat.errors import InputError, TaskError, unknown
+from animat.runs import files
 from animat.runs.files import PathLike, read_text
 from animat.simulation import BaseTask, Task
 from animat.simulation.mistakes import explained
@@ -104,3 +106,10 @@ def from_section(section: Any, task: TaskLike | None) -> tuple[type[BaseTask], d
 def kept_in(folder: Path) -> Path | None:
     """A run folder's copy of its task, if it has one."""
     return folder / TASK_COPY if (folder / TASK_COPY).is_file() else None
+
+
+def write_template(path: Path) -> None:
+    if path.suffix != ".py":
+        raise InputError(f"A task's file must end in .py, as in {path}.py.")
+    files.require_new(path)
+    files.write(path, resources.files("animat.tasks").joinpath("template.py").read_bytes())

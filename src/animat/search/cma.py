@@ -23,7 +23,8 @@ class Cma(Optimiser):
                 "CMA-ES cannot evolve whole numbers, or inherit what was learned: "
                 "set optimiser to generational or microbial."
             )
-        self._cma = self._fresh(np.full(genes.length, (genes.low + genes.high) / 2))
+        middle = np.full(genes.length, (genes.low + genes.high) / 2)
+        self._cma = self._fresh(middle if genes.start is None else genes.start.copy())
 
     def _fresh(self, mean: Floats) -> Any:
         import cmaes  # slow to import, and unused by the other optimisers

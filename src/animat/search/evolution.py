@@ -13,6 +13,7 @@ from animat.search.microbial import Microbial
 from animat.search.optimiser import Optimiser, State
 from animat.search.problem import Evaluation, Floats, Occasion, Problem
 from animat.search.settings import Search
+from animat.settings import whole_number
 
 _OPTIMISERS: dict[str, type[Optimiser]] = {
     "cma": Cma,
@@ -32,7 +33,10 @@ class Evolution(ABC):
         self.problem, self.settings, self.seed = problem, settings, seed
         self.rng = np.random.default_rng(seed)
         self.optimiser = self._new_optimiser()
-        self.stage, self.polishing = 1, False
+        self.stage, self.polishing = (
+            whole_number("first_stage", settings.first_stage, 1, problem.stages),
+            False,
+        )
         self.found = False  # whether the goals are met
         self.restarted: list[int] = []  # the first generation of each later attempt
         self.not_finite = 0  # evaluations that gave NaN or infinity

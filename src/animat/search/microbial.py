@@ -23,9 +23,8 @@ class Microbial(GeneticAlgorithm):
         if genes.integer:
             genes.redraw(rng, children, settings.mutation_rate)
         else:
-            deviation = settings.mutation * (genes.high - genes.low) / 2
             inborn = children[:, : genes.length]
-            inborn[:] = genes.reflect(rng.normal(inborn, deviation))
+            inborn[:] = genes.perturb(rng, inborn, settings.mutation)
         population = parents.copy()
         population[losers] = children
         return population

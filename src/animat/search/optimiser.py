@@ -45,6 +45,9 @@ class GeneticAlgorithm(Optimiser):
     def __init__(self, genes: Genes, settings: Search, rng: np.random.Generator) -> None:
         super().__init__(genes, settings, rng)
         inborn = genes.draw(rng, (settings.population, genes.length))
+        if genes.start is not None:
+            inborn[:] = genes.start
+            inborn[1:] = genes.perturb(rng, inborn[1:], settings.sigma)
         self.population = np.hstack([inborn, np.tile(genes.acquired, (len(inborn), 1))])
         self.evaluated = self.population
 

@@ -17,6 +17,7 @@ class Genes(NamedTuple):
     integer: bool = False
     # The first values of genes that only life changes, for Lamarckian inheritance.
     acquired: tuple[float, ...] = ()
+    start: Floats | None = None  # the genome to search around, if not the whole range
 
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Floats:
         """Uniformly random genes."""
@@ -27,6 +28,10 @@ class Genes(NamedTuple):
         """Mutates in place: each gene is drawn afresh with the given chance."""
         (mutated,) = (rng.random(len(genomes) * self.length) < chance).nonzero()
         genomes[:, : self.length].flat[mutated] = self.draw(rng, len(mutated))
+
+    def perturb(self, rng: np.random.Generator, genomes: Floats, share: float) -> Floats:
+        """Adds Gaussian noise, whose deviation is a `share` of half the range."""
+        return self.reflect(rng.normal(genomes, share * (self.high - self.low) / 2))
 
     def reflect(self, genomes: Floats) -> Floats:
         """Folds values beyond a bound back inside, as a mirror would."""

@@ -39,7 +39,7 @@ class Restarts(Evolution):
             self.stage, self.polishing, self.merits = self.stage + (not last), last, []
         elif self._stalled():
             self.optimiser = self._new_optimiser()
-            self.stage, self.polishing, self.merits = 1, False, []
+            self.stage, self.polishing, self.merits = self.settings.first_stage, False, []
             self.restarted.append(self.generation)
 
     def _stalled(self) -> bool:

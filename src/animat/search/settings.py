@@ -1,10 +1,10 @@
 """The settings of a search."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from animat.settings import Settings
+from animat.settings import Settings, Several
 
 MOST_GENERATIONS = 1_000_000
 
@@ -22,8 +22,10 @@ class Search(Settings):
     """The most generations to run, over all restarts."""
     population: int = Field(64, ge=4, le=10_000)
     """Genomes in a generation."""
-    lifetimes: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field((16,), min_length=1)
+    lifetimes: Several[Annotated[int, Field(ge=1, le=10_000)]] = Field((16,), min_length=1)
     """Lifetimes in an evaluation: one number, or one for each stage and then the polish."""
+    first_stage: int = Field(1, ge=1)
+    """The stage at which the search starts."""
     gate: float = 0.8
     """The fitness that ends a stage."""
     gate_generations: int = Field(5, ge=1)
@@ -37,7 +39,7 @@ class Search(Settings):
     guided: bool = True
     """Select by the task's merit, where it has one, and not by fitness."""
     sigma: float = Field(0.2, gt=0, le=1)
-    """CMA-ES: the first deviation, as a share of half a gene's range."""
+    """The first deviation, of CMA-ES or around a given start, as a share of half a gene's range."""
     mutation: float = Field(0.02, ge=0, le=1)
     """Microbial: the deviation added to each real gene, in the same unit."""
     infection: Chance = 0.5
@@ -52,8 +54,3 @@ class Search(Settings):
     """Generational: entrants in each selection tournament; 0 selects by roulette."""
     elite: int = Field(0, ge=0)
     """Generational: how many of the best survive unchanged."""
-
-    @field_validator("lifetimes", mode="before")
-    @classmethod
-    def _one_for_all(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else (value,)

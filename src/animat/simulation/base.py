@@ -30,6 +30,10 @@ class BaseTask(Settings):
             raise unknown("protocol", protocol, self.protocols)
         return self.replace(**self.protocols[protocol])
 
+    def in_generation(self, generation: int) -> Self:
+        """This task as it is in a given generation, for a world that changes as evolution goes."""
+        return self
+
     def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
         """What a test says about the agent, in a sentence. Scores are by protocol and measure."""
         name, value = next(iter(next(iter(scores.values())).items()))

@@ -33,14 +33,17 @@ def fingerprint(task: Task) -> tuple[Any, ...]:
     def read(table: Table) -> None:
         measures = model.measures(table)
         names[:] = measures
-        for i, value in enumerate([*model.senses(table), *measures.values()]):
+        for i, value in enumerate([*model.observe(table), *measures.values()]):
             table[model.rows + i] = value
 
+    def act(table: Table) -> None:
+        model.drive(table, [table[model.rows + i] for i in range(len(task.motors))])
+
     with explained(task.name):
-        phases = [*record(model.begin_world), *record(model.act), *record(read)]
+        phases = [*record(model.begin_world), *record(act), *record(read)]
     code = [(until, *one, listing(one.values())) for until, passes in phases for one in passes]
     shape = task.sensors, task.motors.items(), task.Trial._fields, task.World._fields, names
-    return task.dt, *map(tuple, shape), *code
+    return task.dt, task.integrator, *map(tuple, shape), *code
 
 
 def digest(task: Task) -> str:
@@ -87,7 +90,7 @@ def check(task: Task) -> None:
         )
     with explained(task.name):
         for stage in range(1, task.stages + 1):
-            lifetimes, again = (draw(task, 2, ("check",), stage) for _ in range(2))
+            lifetimes, again = (draw(task, 8, ("check",), stage) for _ in range(2))
             if not np.array_equal(lifetimes.trials, again.trials):
                 raise TaskError(
                     f"{task.name} gives other trials for the same seed: "
@@ -107,12 +110,8 @@ def check(task: Task) -> None:
 
 def _disagreements(task: Task, lifetimes: Lifetimes) -> Iterator[str]:
     """Replays short stretches of compiled lives, since whole ones may diverge by chaos alone."""
-    count = min(2, lifetimes.first[1])
-    lifetimes = dataclasses.replace(
-        lifetimes,
-        steps=np.minimum(lifetimes.steps[:count], _MOST_STEPS),
-        first=np.array([0, count]),
-    )
+    lifetimes = Lifetimes.of(task, [lifetimes.as_lists(task)[0][:2]])
+    lifetimes = dataclasses.replace(lifetimes, steps=np.minimum(lifetimes.steps, _MOST_STEPS))
     rng = np.random.default_rng(0)
     model = Model(task, fewest_neurons(task))
     times = (10 * task.dt, 100 * task.dt)

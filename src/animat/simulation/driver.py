@@ -35,12 +35,14 @@ def live(
     every: int,
     places: Integers,
     readings: Words,
+    script: Words,
 ) -> None:
     """Claims lives from `shared` and runs them, until none is left. Floats travel as raw words.
 
     The table's rows are the circuit, the trial, the state, scratch and the readings. Between
     trials, each life's state waits in `kept`. A trial is read every `every` steps, if that is not
-    0, and at its end, into `readings[:, circuit, places[trial]:places[trial + 1]]`.
+    0, and at its end, into `readings[:, circuit, places[trial]:places[trial + 1]]`. Before each
+    reading, the last rows of the trial are set from that place in `script`, if it has columns.
     """
     width, lives = table.shape[2], len(circuits) * len(order)
     trial_row = circuits.shape[1]
@@ -84,6 +86,10 @@ def live(
             newborn, now = False, 0
             while living:
                 due = every > 0 and now % every == 0
+                for lane in range(living if script.shape[1] else 0):
+                    for row in range(script.shape[1]):
+                        word = script[places[trial[seated[lane]]] + now, row]
+                        table[lane // width, state_row - script.shape[1] + row, lane % width] = word
                 if due or end[seated[living - 1]] == now:
                     call(loops[_READ], table, living, now, now + 1)
                 for lane in range(living - 1, -1, -1):

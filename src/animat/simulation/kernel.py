@@ -1,6 +1,6 @@
 """The compiled rollout: every circuit lives every lifetime, on all cores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,11 +42,24 @@ def places(lifetimes: Lifetimes, every: int) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(-(-lifetimes.steps // every) + 1)])
 
 
-def trial_words(lifetimes: Lifetimes) -> NDArray[np.uint32]:
+def _words(columns: Iterable[NDArray[np.float64]], rows: int) -> NDArray[np.uint32]:
+    return np.column_stack([np.empty((rows, 0)), *columns]).astype(np.float32).view(np.uint32)
+
+
+def _trial_words(lifetimes: Lifetimes) -> NDArray[np.uint32]:
     """The trial's rows of the table, for each trial."""
-    floats = [lifetimes.trials, *(values[:, None] for values in lifetimes.held.values())]
-    trials, *held = (array.astype(np.float32).view(np.uint32) for array in floats)
-    return np.concatenate([trials, lifetimes.keys, *held], axis=1)
+    count = len(lifetimes.steps)
+    held = [*lifetimes.held.values(), *[np.full(count, np.nan)] * len(lifetimes.replayed)]
+    return np.hstack([_words([lifetimes.trials], count), lifetimes.keys, _words(held, count)])
+
+
+def _script(lifetimes: Lifetimes) -> NDArray[np.uint32]:
+    """The replayed values at each place. A trial's end is a place, but no step."""
+    if not lifetimes.replayed:
+        return np.empty((0, 0), np.uint32)
+    ends = np.cumsum(lifetimes.steps)
+    columns = [np.insert(values, ends, np.nan) for values in lifetimes.replayed.values()]
+    return _words(columns, len(columns[0]))
 
 
 class Kernel:
@@ -69,6 +82,14 @@ class Kernel:
         threads: int | None = None,
     ) -> NDArray[np.float32]:
         """Readings by channel, circuit and place. With `every` at 0, a place is a trial's end."""
+        if lifetimes.replayed and every != 1:  # a replay must stop at every step
+            wanted = [
+                start + np.append(np.arange(0, steps if every else 0, every or 1), steps)
+                for start, steps in zip(places(lifetimes, 1), lifetimes.steps, strict=False)
+            ]
+            return self.run(circuits, lifetimes, every=1, threads=threads)[
+                ..., np.concatenate(wanted)
+            ]
         count, width = len(circuits.biases), self._code.width
         coefficients = fold(circuits, self.model.task.dt, np.float32).astype(np.float32)
         starts = places(lifetimes, every)
@@ -77,9 +98,10 @@ class Kernel:
         order = np.argsort(lifetimes.first[:-1] - lifetimes.first[1:], kind="stable")
         job = (
             coefficients.reshape(count, -1).view(np.uint32),
-            trial_words(lifetimes),
+            _trial_words(lifetimes),
             *(lifetimes.steps, lifetimes.first, order, every, starts),
             readings.view(np.uint32),
+            _script(lifetimes),
         )
         cost = count * float(lifetimes.steps.sum()) * self._rows
         needed = -(-count * len(lifetimes) // width)

@@ -33,6 +33,13 @@ class Lifetimes:
     first: NDArray[np.int64]
     # Interventions: the value that a channel is held at in each trial, or NaN where it is free.
     held: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    # Likewise, but with a value for every step of every trial.
+    replayed: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """All that are held or replayed."""
+        return *self.held, *self.replayed
 
     def __len__(self) -> int:
         return len(self.first) - 1
@@ -82,7 +89,12 @@ class Lifetimes:
 
 
 def batches(
-    task: Task, count: int, stream: Stream, stage: int | None = None, trials: int = 100_000
+    task: Task,
+    count: int,
+    stream: Stream,
+    stage: int | None = None,
+    trials: int = 100_000,
+    first_index: int = 0,
 ) -> Iterator[Lifetimes]:
     """`count` fresh lifetimes, in batches of about `trials` trials so that memory stays flat."""
     count = whole_number("lifetimes", count, 1, MOST_LIFETIMES)
@@ -91,13 +103,17 @@ def batches(
     lives: list[Sequence[Any]] = []
     size = 0
     for index in range(count):
-        lives.append(list(itertools.islice(task.lifetime(rng, stage, index), MOST_TRIALS + 1)))
+        lives.append(
+            list(itertools.islice(task.lifetime(rng, stage, first_index + index), MOST_TRIALS + 1))
+        )
         size += len(lives[-1])
         if size >= trials or index == count - 1:
             yield Lifetimes.of(task, lives, (*stream, index + 1 - len(lives)))
             lives, size = [], 0
 
 
-def draw(task: Task, count: int, stream: Stream, stage: int | None = None) -> Lifetimes:
+def draw(
+    task: Task, count: int, stream: Stream, stage: int | None = None, first_index: int = 0
+) -> Lifetimes:
     """`count` fresh lifetimes in one batch."""
-    return next(batches(task, count, stream, stage, trials=MOST_LIFETIMES * MOST_TRIALS))
+    return next(batches(task, count, stream, stage, MOST_LIFETIMES * MOST_TRIALS, first_index))

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from animat.errors import InputError, TaskError
 
@@ -12,8 +13,17 @@ _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = _PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib"))
 
 
+class Breach(TypeError):
+    """A task's method has returned the wrong thing, so the traceback no longer holds it."""
+
+    def __init__(self, method: Any, message: str) -> None:
+        super().__init__(message)
+        filename, line = method.__code__.co_filename, method.__code__.co_firstlineno
+        self.frame = traceback.FrameSummary(filename, line, method.__name__)
+
+
 def _is_users(filename: str) -> bool:
-    if filename.startswith(("<frozen", "<string")):
+    if filename.startswith(("<frozen", "<string", "numpy/")):
         return False
     return not any(map(Path(filename).is_relative_to, _LIBRARIES))
 
@@ -29,7 +39,12 @@ def explained(what: str) -> Iterator[None]:
         message = f"{type(error).__name__}: {error}"
         if "ufunc" in message and "Lane" in message:
             message = "NumPy cannot compute on an agent's values: use animat.lanes instead"
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if _is_users(f.filename)]
+        frames = list(traceback.extract_tb(error.__traceback__))
+        if isinstance(error, Breach):
+            frames, message = [error.frame], str(error)
+        elif isinstance(error, SyntaxError):
+            frames = [traceback.FrameSummary(error.filename or what, error.lineno, "")]
+        frames = [frame for frame in frames if _is_users(frame.filename)]
         if not frames:
             raise TaskError(f"In {what}: {message}") from error
         filename, line, _, source = frames[-1]

@@ -27,7 +27,7 @@ def record_lives(
     task: Task, circuit: Circuit, lifetimes: Lifetimes, every: int = 1, compiled: bool = True
 ) -> pd.DataFrame:
     """A row for every `every` steps, holding what the agent senses and is as the step starts."""
-    model = Model(task, circuit.neurons, tuple(lifetimes.held))
+    model = Model(task, circuit.neurons, lifetimes.channels)
     columns = {name: name for name in (*task.sensors, *model.states, *model.outputs)}
     columns |= {world_column(task, field): f"world.{field}" for field in task.World._fields}
     channels, starts = list(columns.values()), places(lifetimes, every)

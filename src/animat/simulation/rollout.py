@@ -37,7 +37,7 @@ def _checked_measures(traced: _Traced) -> list[str]:
 
 
 @functools.lru_cache(64)
-def _kernel(traced: _Traced, neurons: int, channels: tuple[str], held: tuple[str]) -> Kernel:
+def _kernel(traced: _Traced, neurons: int, channels: tuple[str], held: tuple[str, ...]) -> Kernel:
     model = Model(traced.task, neurons, held)
     for name in set(channels) - set(known := channel_names(model)):
         raise unknown("channel", name, known)
@@ -75,7 +75,7 @@ class Rollout:
         """Readings by channel, circuit and place: see `Kernel.run`."""
         neurons = circuits.biases.shape[1]
         require_fit(self.task, neurons, circuits.time_constants.min())
-        kernel = self._kernel(neurons, tuple(channels), tuple(lifetimes.held))
+        kernel = self._kernel(neurons, tuple(channels), lifetimes.channels)
         return kernel.run(circuits, lifetimes, every=every, threads=self.threads)
 
     def totals(

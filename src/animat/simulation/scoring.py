@@ -1,6 +1,7 @@
 """Fitness and test scores of circuits."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,26 @@ from animat.simulation.lifetimes import Stream, batches
 from animat.simulation.rollout import Rollout
 from animat.simulation.task import Task
 from animat.statistics import Estimate, estimate
+
+
+class StepCheck(NamedTuple):
+    """Evolution exploits the integrator's errors if it can, and then a smaller step shows it."""
+
+    dt: float
+    fitness: float
+    smaller_dt: float
+    smaller_fitness: float
+
+    @property
+    def survives(self) -> bool:
+        return self.smaller_fitness >= self.fitness - 0.02 * abs(self.fitness)
+
+    def __str__(self) -> str:
+        outcome = "survives" if self.survives else "does NOT survive"
+        return (
+            f"Its fitness {outcome} a smaller step: {self.fitness:.4f} at dt = {self.dt:g}, "
+            f"and {self.smaller_fitness:.4f} at {self.smaller_dt:g}."
+        )
 
 
 def evaluate(
@@ -35,6 +56,17 @@ def evaluate(
         means = rollout.means(measures, stacked, batches(task, lifetimes, stream, stage))
         fitness[chosen] = task.fitness(means)
     return fitness
+
+
+def step_check(rollout: Rollout, circuit: Parameters, lifetimes: int, stream: Stream) -> StepCheck:
+    """The same lives at the task's step and at a tenth of it."""
+    task = rollout.task
+    finer = Rollout(task.replace(dt=max(task.dt / 10, 1e-6)), rollout.threads)
+    coarse, fine = (
+        float(task.fitness(r.means(r.measures, circuit, batches(r.task, lifetimes, stream)))[0])
+        for r in (rollout, finer)
+    )
+    return StepCheck(task.dt, coarse, finer.task.dt, fine)
 
 
 def estimates(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from animat.lanes import Number
 from animat.simulation.base import BaseTask
+from animat.simulation.dissection import Dissection
 from animat.simulation.shapes import Shape
 
 
@@ -24,6 +25,8 @@ class Task(BaseTask):
 
     dt: float = Field(0.1, ge=1e-6)
     """Step of the integrator."""
+    integrator: Literal["euler", "rk4"] = "euler"
+    """The circuit's integrator. Senses are constant within a step."""
     noise: float = Field(0, ge=0)
     """Deviation of Gaussian noise on every sensor and motor, drawn anew each step."""
 
@@ -78,6 +81,17 @@ class Task(BaseTask):
     def environment(self, trial: Any) -> str | None:
         """The name of the hidden fact that the agent should learn, if there is one."""
         return None
+
+    def choice(self, world: Any, trial: Any) -> Mapping[str, Number]:
+        """For each environment, whether the agent acted as if in it, in a trial that has ended."""
+        return {}
+
+    def events(self, senses: Mapping[str, Number]) -> Mapping[str, Number]:
+        """Named conditions on the senses. The first that holds is the state machine's input."""
+        return {}
+
+    def dissection(self) -> Dissection:
+        return Dissection()
 
     def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
         """The world as shapes, back to front. `world` holds arrays, with a value for each step."""

@@ -1,5 +1,7 @@
 """The same model in plain Python, one life at a time: for debuggers, and to check the kernel."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,6 +56,11 @@ class Life:
         self.load(lifetimes, trial)
         self.now = 0
         self.model.begin(self)
+
+    def drive(self, motors: Iterable[Number]) -> None:
+        """A step in which the caller, and not the circuit, sets the motors."""
+        self.model.drive(self, list(motors))
+        self.now += 1
 
     def advance(self, steps: int = 1) -> None:
         for _ in range(steps):

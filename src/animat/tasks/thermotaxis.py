@@ -9,13 +9,14 @@ End:     after a few trials in each of several environments, hot and cold by tur
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from random import Random
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from animat.lanes import Number, cos, minimum, sin, where
-from animat.simulation import Body, Box, Shape, Task
+from animat.simulation import Body, Box, Dissection, Regime, Shape, StartMap, Task
 from animat.statistics import Estimate
 
 PAPER_TEST = {"dt": 0.01, "noise": 0.05, "changes": 10, "most_trials": 10}  # section 4.2
@@ -34,6 +35,8 @@ class Thermotaxis(Task):
     """Temperature in the middle of the hot band; the cold one mirrors it."""
     band_width: float = Field(1, gt=0)
     """Width of a band, in degrees."""
+    food_anywhere: bool = False
+    """Each environment's bands lie anywhere out to that temperature: the paper's next step."""
     poison: float = -1
     """What the food sensor reads in the other band."""
     poison_score: float = 0
@@ -98,7 +101,8 @@ class Thermotaxis(Task):
         )[stage - 1]
         slope = self.slope * (1 + self.slope_variation * rng.uniform(-1, 1))
         for block in range(blocks):
-            food_at = -self.band if (index + block) % 2 else self.band
+            band = rng.uniform(self.band_width / 2, self.band) if self.food_anywhere else self.band
+            food_at = -band if (index + block) % 2 else band
             bands = slope, food_at, 1, -food_at, self.poison
             # A block's first trial is not scored: the agent cannot yet know where the food is.
             for trial in range(1 + rng.randint(fewest, most)):
@@ -157,6 +161,35 @@ class Thermotaxis(Task):
 
     def environment(self, trial: Any) -> str:
         return "hot" if trial.food_at > 0 else "cold"
+
+    def choice(self, world: Any, trial: Any) -> Mapping[str, Number]:
+        side = world.choice * trial.food_at
+        return {"hot": side > 0, "cold": side < 0}
+
+    def events(self, senses: Mapping[str, Number]) -> Mapping[str, Number]:
+        hot, food = senses["temperature"] > 0, senses["food"]
+        tastes = {"food": food > 0.5, "poison": food < -0.5}
+        sides = {"hot": hot, "cold": ~hot}
+        return {
+            f"{side} {taste}": sides[side] & tastes[taste] for taste in tastes for side in sides
+        }
+
+    def dissection(self) -> Dissection:
+        """Sections 4.2 to 4.4."""
+        bands, half = {"hot": self.band, "cold": -self.band}, self.band_width / 2
+        regimes = {"no food": Regime("temperature", (-self.band - 5.5, self.band + 5.5))}
+        for (taste, food), (side, at) in product([("food", 1), ("poison", -1)], bands.items()):
+            regimes[f"{side} {taste}"] = Regime(
+                "temperature", (at - half, at + half), {"food": food}
+            )
+        both_sides = {"poison": 1, "duration": 100}
+        return Dissection(
+            regimes=regimes,
+            variants={"no poison": {"poison": 0}},
+            barren={"food": 0, "poison": 0},
+            pairings={side: {"temperature": at, "food": 1} for side, at in bands.items()},
+            start_map=StartMap({"x": (-2, 2), "heading": (0, math.tau)}, "x", both_sides),
+        )
 
     def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
         def band(middle: float, taste: float) -> Shape:

@@ -23,13 +23,13 @@ class Lives(NamedTuple):
     levels: Floats  # in the competition, by life, step and drive
 
 
-def rules_of(task: Valency, generation: int = 0) -> learning.Rules:
+def rules_of(task: Valency) -> learning.Rules:
     return learning.Rules(
         *(task.alpha, task.gamma, task.epsilon),
         episodes=task.episodes * task.learns,
         episode_steps=task.episode_steps,
         steps=task.steps,
-        sign=-1 if task.inverted_in(generation) else 1,
+        sign=-1 if task.inverted else 1,
         invert_within=task.invert_within,
         rivals=task.rival_drives and task.drives > 1,
         continuous=task.continuous,
@@ -37,11 +37,9 @@ def rules_of(task: Valency, generation: int = 0) -> learning.Rules:
     )
 
 
-def live(
-    task: Valency, genomes: Floats, stream: Stream, generation: int = 0, threads: int | None = None
-) -> Lives:
+def live(task: Valency, genomes: Floats, stream: Stream, threads: int | None = None) -> Lives:
     """One life for each genome: it matures, and then competes."""
-    rules, count = rules_of(task, generation), len(genomes)
+    rules, count = rules_of(task), len(genomes)
     q = genome.values_at_birth(task, genomes).copy()
     keys = random_keys(stream, count * task.drives).reshape(count, task.drives, 2)
     levels = np.ones((count, rules.steps + 1, task.drives))  # each drive starts at its lowest

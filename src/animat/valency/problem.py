@@ -18,11 +18,11 @@ _MOST_LIVES = 500  # between reports of progress
 
 
 def _batches(
-    task: Valency, genomes: Floats, stream: Stream, generation: int, threads: int | None
+    task: Valency, genomes: Floats, stream: Stream, threads: int | None
 ) -> Iterator[Lives]:
     size = min(_MOST_LIVES, _MOST_LEVELS // (task.drives * task.steps) + 1)
     for start in range(0, len(genomes), size):
-        yield live(task, genomes[start : start + size], (*stream, start), generation, threads)
+        yield live(task, genomes[start : start + size], (*stream, start), threads)
 
 
 def estimates(
@@ -33,11 +33,9 @@ def estimates(
     threads: int | None = None,
     on_batch: Callable[[int], None] = lambda lifetimes: None,
 ) -> dict[str, Estimate]:
-    """Fitness, and the share of lives that are perfect, in the world of generation 0."""
+    """Fitness, and the share of lives that are perfect."""
     scores = []
-    for lives in _batches(
-        task, np.broadcast_to(genome, (lifetimes, len(genome))), stream, 0, threads
-    ):
+    for lives in _batches(task, np.broadcast_to(genome, (lifetimes, len(genome))), stream, threads):
         scores.append(lives.fitness)
         on_batch(len(lives.fitness))
     fitness = np.concatenate(scores)
@@ -57,10 +55,11 @@ class ValencyProblem:
                 raise unknown("measure to be a goal called", name, measures)
 
     def evaluate(self, genomes: Floats, occasion: Occasion) -> Evaluation:
+        task = self._task.in_generation(occasion.generation)
         total, heirs = np.zeros(len(genomes)), None
         for lifetime in range(occasion.lifetimes):
             stream = *occasion.stream, lifetime
-            lives = list(_batches(self._task, genomes, stream, occasion.generation, self._threads))
+            lives = list(_batches(task, genomes, stream, self._threads))
             total += np.concatenate([batch.fitness for batch in lives])
         if self._task.lamarckian:
             learned = np.concatenate([batch.values for batch in lives]).reshape(len(genomes), -1)
@@ -70,6 +69,6 @@ class ValencyProblem:
     def meets_goals(self, genome: Floats, occasion: Occasion) -> bool:
         if not self._goals:
             return False
-        task = self._task.replace(inverted=self._task.inverted_in(occasion.generation))
+        task = self._task.in_generation(occasion.generation)
         found = estimates(task, genome, 200, occasion.stream, self._threads)
         return all(found[name].low >= goal for name, goal in self._goals.items())

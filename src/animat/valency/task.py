@@ -13,7 +13,25 @@ _MOST_UPDATES = 10**7  # for each drive, in one life
 _CLIMB, _CONTINUOUS_CLIMB = 9, 21  # steps from the lowest state to the highest
 
 
-class Valency(BaseTask):
+class Inversion(BaseTask):
+    """When the behaviours' effects are inverted."""
+
+    invert_every: int = Field(0, ge=0)
+    """Generations between inversions of the behaviours' effects; 0 for a static world."""
+    invert_within: int = Field(0, ge=0, le=10**6)
+    """Scored decisions between inversions within a life; 0 for none."""
+    inverted: bool = False
+    """Whether the world starts inverted."""
+
+    protocols: ClassVar = {"normal": {"inverted": False}, "inverted": {"inverted": True}}
+
+    def in_generation(self, generation: int) -> Self:
+        if self.invert_every and generation // self.invert_every % 2:
+            return self.model_copy(update={"inverted": not self.inverted})
+        return self
+
+
+class Valency(Inversion):
     """Keep drives sated, by learning with evolved rewards or by evolution alone."""
 
     model: Literal["1a", "1b", "2", "drive_reduction"] = "1a"
@@ -21,12 +39,6 @@ class Valency(BaseTask):
     designed rewards, and no genes."""
     drives: int = Field(1, ge=1, le=100)
     """Number of drives."""
-    invert_every: int = Field(0, ge=0)
-    """Generations between inversions of the behaviours' effects; 0 for a static world."""
-    invert_within: int = Field(0, ge=0, le=10**6)
-    """Decisions between inversions during the competition; 0 for none."""
-    inverted: bool = False
-    """Whether the world starts inverted."""
     competition: Literal["paper", "strict", "loose", "life"] = "paper"
     """strict has no step to spare, loose twice the steps, and life 1,000 with learning left
     on. paper is strict for one drive and loose for more."""
@@ -51,7 +63,6 @@ class Valency(BaseTask):
     hidden: int = Field(4, ge=1, le=100)
     """Hidden units in Model 1b."""
 
-    protocols: ClassVar = {"normal": {"inverted": False}, "inverted": {"inverted": True}}
     defaults: ClassVar = {
         "search": {
             "optimiser": "generational",
@@ -99,9 +110,6 @@ class Valency(BaseTask):
         """The highest possible fitness, where it is known."""
         rules = self.rival_drives, self.continuous, self.scores_mean
         return world.optimum(self.drives, self.steps, *rules)
-
-    def inverted_in(self, generation: int) -> bool:
-        return self.inverted != bool(self.invert_every and generation // self.invert_every % 2)
 
     def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
         worlds = [

@@ -22,11 +22,12 @@ class CircuitProblem:
         self, task: Task, architecture: Architecture, search: Search, threads: int | None
     ) -> None:
         self._task, self._search, self._threads = task, search, threads
-        fastest = architecture.time_constant_range[0]
         self.encoding = Encoding(architecture, task.sensors)
-        self.genes, self.stages = Genes(self.encoding.genes, -1, 1), task.stages
+        self.genes = Genes(self.encoding.genes, -1, 1, start=self.encoding.start)
+        self.stages, fastest = task.stages, self.encoding.fastest
         dt = max(task.dt, min(task.dt * search.coarseness, fastest / 4))
-        self._rollout = rollout = Rollout(task.replace(dt=dt), threads)
+        self._coarse = task.replace(dt=dt)
+        self._rollout = rollout = Rollout(self._coarse, threads)
         for each in task, *map(task.under, task.protocols):
             require_fit(each, architecture.neurons, fastest)
         for name in search.goals.keys() - set(rollout.measures):
@@ -37,6 +38,8 @@ class CircuitProblem:
         self._measures = [name for name in rollout.measures if name in needed]
 
     def _means(self, measures: list[str], genomes: Floats, occasion: Occasion) -> Mapping[str, Any]:
+        if (task := self._coarse.in_generation(occasion.generation)) != self._rollout.task:
+            self._rollout = Rollout(task, self._threads)
         lives = batches(self._rollout.task, occasion.lifetimes, occasion.stream, occasion.stage)
         return self._rollout.means(measures, self.encoding.decode(genomes), lives)
 

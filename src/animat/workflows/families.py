@@ -14,6 +14,7 @@ from animat.search import Problem
 from animat.search.problem import Floats
 from animat.simulation import BaseTask, Rollout, scoring
 from animat.simulation.lifetimes import Stream
+from animat.simulation.scoring import StepCheck
 from animat.statistics import Estimate
 from animat.valency import Valency
 from animat.valency import problem as valency
@@ -34,6 +35,10 @@ class Family(Protocol):
         self, agent: Any, lifetimes: int, stream: Stream, threads: int | None, on_batch: OnBatch
     ) -> dict[str, Estimate]: ...
 
+    def step_check(
+        self, agent: Any, lifetimes: int, stream: Stream, threads: int | None
+    ) -> StepCheck | None: ...
+
     def figures(self, agent: Any, seed: int, threads: int | None) -> list[Exhibit]: ...
 
 
@@ -53,6 +58,12 @@ class _Circuits:
         circuit = Parameters.stack([agent.circuit], agent.task.sensors)
         return scoring.estimates(Rollout(agent.task, threads), circuit, lifetimes, stream, on_batch)
 
+    def step_check(
+        self, agent: Agent, lifetimes: int, stream: Stream, threads: int | None
+    ) -> StepCheck:
+        circuit = Parameters.stack([agent.circuit], agent.task.sensors)
+        return scoring.step_check(Rollout(agent.task, threads), circuit, lifetimes, stream)
+
     def figures(self, agent: Agent, seed: int, threads: int | None) -> list[Exhibit]:
         from animat.workflows.portrait import circuit_figures
 
@@ -71,6 +82,9 @@ class _Valency:
     ) -> dict[str, Estimate]:
         genome = np.array(agent.genome)
         return valency.estimates(agent.task, genome, lifetimes, stream, threads, on_batch)
+
+    def step_check(self, agent: Any, lifetimes: int, stream: Stream, threads: int | None) -> None:
+        """Its time is discrete."""
 
     def figures(self, agent: ValencyAgent, seed: int, threads: int | None) -> list[Exhibit]:
         from animat.report.valency import valency_figures

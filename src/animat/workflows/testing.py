@@ -12,6 +12,8 @@ from animat.settings import checked_seed, whole_number
 from animat.simulation.lifetimes import MOST_LIFETIMES
 from animat.workflows.families import family_of
 
+_STEP_CHECK = 400  # lifetimes, at most
+
 
 def test(
     agent: AgentLike,
@@ -25,6 +27,7 @@ def test(
 ) -> Scores:
     """Scores `agent` under each of its task's protocols, or under those named.
 
+    Unless some are named, it also checks that a circuit's fitness survives a smaller step.
     `settings` change the task after the protocol has.
     """
     loaded, seed = as_agent(agent), checked_seed(seed)
@@ -50,7 +53,13 @@ def test(
         }
     finally:
         line.clear()
-    return Scores(scores, count, seed, agents[names[0]].task.verdict(scores))
+    check = None
+    if not protocols:
+        changed = dataclasses.replace(loaded, task=changed_task(task, settings or {}))
+        check = family_of(task).step_check(
+            changed, min(count, _STEP_CHECK), ("test", seed), threads
+        )
+    return Scores(scores, count, seed, agents[names[0]].task.verdict(scores), check)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # pytest would collect it from users' modules
