@@ -32,14 +32,16 @@ def lyapunov(
 ) -> Exponent:
     """The mean growth rate of a small displacement from the trajectory that leaves `start`.
 
-    `start` is random by default. After a transient, the rate is measured for `duration` (5,000
-    times the longest time constant by default), in 20 blocks whose scatter gives the error.
+    `start` is random by default. After a transient, the rate is measured for `duration`, in 20
+    blocks whose scatter gives the error. The default is 5,000 times the longest time constant, and
+    less above 32 neurons.
     """
     table, seed = tabulate(circuit, inputs), checked_seed(seed)
     if start is None:
         start = random_states(table, 1, seed)[0]
     state = arguments.states("start", start, circuit.neurons)
-    block, flow = checked_duration(table, duration, 5000) / _BLOCKS, Flow(table, 1e-6)
+    usual = 5000 * min(1, 32 / circuit.neurons) ** 2
+    block, flow = checked_duration(table, duration, usual) / _BLOCKS, Flow(table, 1e-6)
     direction = np.random.default_rng(seed).normal(size=(1, circuit.neurons))
     rates = []
     for _ in range(_TRANSIENT_BLOCKS + _BLOCKS):

@@ -51,8 +51,8 @@ class Family:
         tangent /= math.sqrt(tangent @ tangent)
         return Node(x, tangent, sign, activation(self.table(x[-1]), x[:-1]))
 
-    def between(self, a: Node, b: Node, share: float = 0.5) -> Node | None:
-        return self.node(a.x + share * (b.x - a.x), a.tangent)
+    def between(self, a: Node, b: Node) -> Node | None:
+        return self.node((a.x + b.x) / 2, a.tangent)
 
     def stride(self, a: Node, b: Node) -> float:
         """The distance from a to b, where 1 is the longest safe step.

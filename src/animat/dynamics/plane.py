@@ -64,7 +64,7 @@ def phase_plane(
     *,
     through: ArrayLike | None = None,
     limits: tuple[tuple[float, float], tuple[float, float]] | None = None,
-    resolution: int = 48,
+    resolution: int = 64,
     duration: float | None = None,
 ) -> PhasePlane:
     """The plane of two `neurons`, counted from 1, that passes `through` a state.
