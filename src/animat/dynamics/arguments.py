@@ -1,7 +1,6 @@
 """Checks on what users pass in, made once and before any kernel runs."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,16 @@ from animat.settings import whole_number
 
 Inputs = Mapping[str, float] | None
 
+_Real = int | float | np.integer | np.floating
 _LARGEST = 1e9  # as for a circuit's own parameters
 
 
 def number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(float(value)) <= _LARGEST:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, _Real)
+        or not -_LARGEST <= value <= _LARGEST
+    ):
         raise InputError(f"{name} cannot be {value!r:.80}: give a number within ±{_LARGEST:g}.")
     return float(value)
 

@@ -13,6 +13,7 @@ from animat.dynamics.flow import Flow, checked_duration
 from animat.settings import checked_seed
 
 _BLOCKS, _TRANSIENT_BLOCKS = 20, 2
+_TOLERANCE = 1e-9  # at 1e-6, step control can lock a chaotic trajectory into a false cycle
 
 
 class Exponent(NamedTuple):
@@ -41,7 +42,7 @@ def lyapunov(
         start = random_states(table, 1, seed)[0]
     state = arguments.states("start", start, circuit.neurons)
     usual = 5000 * min(1, 32 / circuit.neurons) ** 2
-    block, flow = checked_duration(table, duration, usual) / _BLOCKS, Flow(table, 1e-6)
+    block, flow = checked_duration(table, duration, usual) / _BLOCKS, Flow(table, _TOLERANCE)
     direction = np.random.default_rng(seed).normal(size=(1, circuit.neurons))
     rates = []
     for _ in range(_TRANSIENT_BLOCKS + _BLOCKS):

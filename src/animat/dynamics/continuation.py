@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from animat.circuit.ctrnn import Floats
-from animat.dynamics.field import activation, state_scale
+from animat.dynamics.field import TAU, activation, state_scale
 from animat.dynamics.fixed_points import Equilibria
 from animat.dynamics.newton import Corrector
 
@@ -34,6 +34,7 @@ class Family:
     def __init__(self, base: Floats, direction: Floats, low: float, high: float) -> None:
         self.base, self.direction, self.low, self.high = base, direction, low, high
         self._corrector = Corrector(base, direction)
+        self.varies_time = bool(direction[TAU].any())
 
     def table(self, p: float) -> Floats:
         return self.base + p * self.direction
@@ -61,6 +62,8 @@ class Family:
         """
         safe = 0.3 + 0.2 * np.minimum(np.abs(a.activation), np.abs(b.activation))
         along_p = abs(b.x[-1] - a.x[-1]) * _FEWEST_STEPS / (self.high - self.low)
+        if self.varies_time:  # eigenvalues go as its inverse, so it is ratios that count
+            along_p = max(along_p, 5 * abs(math.log(b.x[-1] / a.x[-1])))
         return float(max(along_p, (np.abs(b.activation - a.activation) / safe).max()))
 
 

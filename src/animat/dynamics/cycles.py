@@ -106,8 +106,11 @@ def attractor_near(table: Floats, state: Floats, window: float) -> Equilibrium |
             return point
     for period, size in _returns(Flow(table, 1e-8), state, window)[:3]:
         cycle = _shoot(table, state, period, 10 * _CLOSE * size)
-        # Chaos passes close to unstable cycles, so one of those counts only if we are on it.
-        if cycle and (cycle.stable or np.abs(cycle.orbit[0] - state).max() < _EXACT * size):
+        if cycle is None:
+            continue
+        # Chaos shadows unstable cycles, so one counts only if we are still on it a loop later.
+        drift = np.abs(cycle.orbit[0] - state).max() * abs(cycle.multipliers[0])
+        if cycle.stable or drift < _EXACT * size:
             return cycle
     return None
 
@@ -133,6 +136,8 @@ def limit_cycle(
     while found is None and windows:
         state = flow.advance(state, window := windows.pop(0))
         found = attractor_near(table, state, window)
+        if isinstance(found, LimitCycle) and not found.stable:
+            found = None  # a passing visit
     if isinstance(found, LimitCycle):
         return found
     if found is None:

@@ -14,7 +14,6 @@ from animat.circuit.ctrnn import Floats
 from animat.dynamics import arguments
 from animat.dynamics.continuation import Family, Tracer
 from animat.dynamics.crossings import Kind, Sample, with_crossings
-from animat.dynamics.field import TAU
 from animat.dynamics.fixed_points import search
 from animat.dynamics.intervals import affordable_boxes
 from animat.dynamics.parameters import line_of
@@ -153,11 +152,11 @@ def bifurcations(
     inputs, (low, high) = arguments.held(circuit, inputs), arguments.span("over", over)
     searches = whole_number("searches", searches, 2, 10_000)
     base, direction = line_of(circuit, inputs, vary)
-    if direction[TAU].any() and low <= 0:
-        raise InputError(f"{vary} cannot start from {low:g}: time constants must be above 0.")
     # Arclength mixes the parameter with the state, so give them like units. A power of 2 is exact.
     scale = float(2 ** np.round(np.log2(np.abs(direction).max() or 1)))
     family = Family(base, direction / scale, low * scale, high * scale)
+    if family.varies_time and low <= 0:
+        raise InputError(f"{vary} cannot start from {low:g}: time constants must be above 0.")
 
     # The inner stations avoid round numbers, which is where textbook circuits bifurcate.
     inner = (np.arange(1, searches - 1) + 0.0618034) / (searches - 1)
