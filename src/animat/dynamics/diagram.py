@@ -140,7 +140,7 @@ def bifurcations(
     over: tuple[float, float],
     inputs: arguments.Inputs = None,
     *,
-    searches: int = 33,
+    searches: int = 25,
 ) -> Diagram:
     """The equilibria as `vary` goes `over` a range, with the other sensors held at `inputs`.
 

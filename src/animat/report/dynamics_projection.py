@@ -69,7 +69,8 @@ def _panel(figure: Figure, place: int, panels: int, labels: Sequence[str], camer
     axes.locator_params(nbins=4)
     if solid:
         axes.computed_zorder = False  # trajectories go over branches, and letters over both
-        axes.set_box_aspect((1, 1, 1), zoom=0.95)
+        axes.set_box_aspect((1, 1, 1), zoom=0.92)
+        axes.patch.set_visible(False)  # it would hide the last label of the panel before
         axes.set_proj_type("ortho")
         axes.view_init(*camera.view)
         axes.tick_params(pad=0, labelsize=8)
