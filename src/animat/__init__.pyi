@@ -1,4 +1,5 @@
 from . import dynamics as dynamics
+from . import experiments as experiments
 from . import lanes as lanes
 from . import tasks as tasks
 from .circuit import Circuit as Circuit
@@ -16,6 +17,7 @@ from .simulation import StartMap as StartMap
 from .simulation import Task as Task
 from .simulation.check import check as check
 from .simulation.scoring import evaluate as evaluate
+from .workflows.dissecting import dissect as dissect
 from .workflows.evolving import Run as Run
 from .workflows.evolving import evolve as evolve
 from .workflows.portrait import record as record

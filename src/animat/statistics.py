@@ -15,6 +15,10 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def within(self, low: float, high: float) -> "Estimate":
+        """The same, with its interval cut to what is possible."""
+        return Estimate(*np.clip(self, low, high).tolist())
+
     def __str__(self) -> str:
         if math.isnan(self.low):
             return f"{self.mean:.4f}"
@@ -34,6 +38,15 @@ def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     error = np.std(totals - mean * counts, ddof=1) / counts.mean() / math.sqrt(n)
     margin = float(stdtrit(n - 1, 0.975) * error)
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def jackknife(values: ArrayLike) -> Estimate:
+    """Any statistic, from its value on all samples and then on all but each in turn."""
+    whole, *rest = np.asarray(values, float).tolist()
+    if (n := len(rest)) < 2:
+        return Estimate(whole, math.nan, math.nan)
+    margin = float(stdtrit(n - 1, 0.975) * np.std(rest) * math.sqrt(n - 1))
+    return Estimate(whole, whole - margin, whole + margin)
 
 
 def proportion(outcomes: ArrayLike) -> Estimate:

@@ -85,6 +85,29 @@ def test(
 
 
 @app.command()
+def dissect(
+    agent: o.AgentName,
+    out: o.Out = None,
+    lifetimes: o.Lifetimes = None,
+    seed: o.Seed = None,
+    set_: o.Set = None,
+    task: o.TaskName = None,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Explain an agent: experiments, dynamics and its state machine."""
+    from animat.runs import folder
+    from animat.workflows import dissecting
+
+    with o.quiet_stdout():
+        subject = dissecting.subject_of(agent, task, o.changes(set_))
+        out = out or folder.beside(Path(agent), subject, "dissection")
+        chosen = o.changes(None, lifetimes=lifetimes, seed=seed)
+        findings = dissecting.dissect(subject, out=out, threads=threads, progress=True, **chosen)
+    o.show(findings, json, f"Report: {out / 'report.html'}")
+
+
+@app.command()
 def tasks(
     task: Annotated[
         str | None, typer.Argument(metavar="[TASK]", help="List every setting of this one.")

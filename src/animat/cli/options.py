@@ -12,7 +12,9 @@ from typer import Argument, Option
 
 from animat.errors import InputError
 
-AgentName = Annotated[str, Argument(metavar="AGENT", help="An agent file or a run folder.")]
+AgentName = Annotated[
+    str, Argument(metavar="AGENT", help="An agent file, a run folder or a .ns file.")
+]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import jinja2
 import pandas as pd
@@ -26,6 +26,16 @@ class Table:
     title: str
     caption: str
     rows: Sequence[Sequence[str]]  # the header first
+
+    @classmethod
+    def of(cls, title: str, caption: str, frame: pd.DataFrame) -> Self:
+        def text(cell: Any) -> str:
+            if pd.isna(cell):
+                return ""
+            return f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+
+        rows = [list(map(text, row)) for row in frame.to_numpy(object)]
+        return cls(title, caption, [list(frame.columns), *rows])
 
 
 def _as_text(cell: Any) -> Any:

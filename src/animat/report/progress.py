@@ -19,9 +19,9 @@ class Progress:
     def due(self) -> bool:
         return self._shown and time.monotonic() >= self._next
 
-    def update(self, text: str, share: float | None = None) -> None:
+    def update(self, text: str, share: float | None = None, now: bool = False) -> None:
         """Replaces the line, if it is due. A log file gets a new line, and far less often."""
-        if not self.due:
+        if not (self.due or (now and self._shown)):
             return
         self._next = time.monotonic() + (0.1 if self._live else 5)
         if share is not None:

@@ -1,5 +1,6 @@
 """A run folder: claiming it, and making sure that it holds this run and no other."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from typing import Any
 
 import filelock
 
+from animat.circuit import Circuit
 from animat.errors import InputError
 from animat.lanes import jit
 from animat.runs import checkpoint, files, task_files
+from animat.runs.agent import BaseAgent
 from animat.runs.config import CONFIG_FILE, Config, configure, run_folder
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
@@ -60,7 +63,10 @@ def claimed(folder: Path, marker: str, format_: str, version: int) -> Iterator[d
     except filelock.Timeout:
         raise InputError(f"Another process is using {folder}. {_ELSEWHERE}") from None
     with lock:
-        for draft in folder.rglob(f".*{files.UNFINISHED}"):
+        for draft in [
+            *folder.glob(f".*{files.UNFINISHED}"),
+            *folder.glob(f"figures/.*{files.UNFINISHED}"),
+        ]:
             draft.unlink()
         yield record()
 
@@ -129,3 +135,15 @@ def save(folder: Path, evolution: Evolution) -> None:
 def chosen(source: TaskLike, out: PathLike | None) -> Path | None:
     """Where a run goes: to `out`, or else on in the run folder that it was started from."""
     return run_folder(source) if out is None else Path(out).expanduser()
+
+
+def identity_of(subject: BaseAgent | Circuit) -> str:
+    """A short text that differs between agents."""
+    text = subject.as_json() if isinstance(subject, BaseAgent) else json.dumps(subject.as_dict())
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def beside(source: Path, subject: BaseAgent | Circuit, kind: str) -> Path:
+    """The default folder for an agent's analysis. Another agent never gets the same one."""
+    name = f"{kind}-{identity_of(subject)[:6]}"
+    return source / name if source.is_dir() else Path("runs", f"{source.stem}-{name}")

@@ -36,8 +36,12 @@ class Cma(Optimiser):
         return strategy
 
     def ask(self) -> Floats:
-        self._cma.reseed_rng(self.rng.integers(2**32))
-        self._points = np.array([self._cma.ask() for _ in range(self.settings.population)])
+        # The library's own `ask` draws one point at a time, which can cost more than their lives.
+        cma, shape = self._cma, (self.settings.population, self.genes.length)
+        axes = cma._eigen_decomposition()
+        steps = self.rng.standard_normal(shape)
+        steps = (steps * axes[1]) @ axes[0].T if isinstance(axes, tuple) else steps * axes
+        self._points = cma._mean + cma._sigma * steps
         return self.genes.reflect(self._points)
 
     def tell(self, genomes: Floats, merit: Floats) -> None:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from animat.errors import InputError, TaskError
 from animat.lanes.noise import random_keys
@@ -20,6 +20,23 @@ MOST_STEPS = 10**8  # in one trial
 
 # A seed, and whatever else picks out one stream of random numbers, such as a generation.
 Stream = tuple[int | str, ...]
+
+
+def _schedule(
+    task: Task, table: NDArray[np.float64]
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Each trial's number of steps, and whether it is scored."""
+    fields = task.Trial._fields
+    if not (finite := np.isfinite(table)).all():
+        raise TaskError(f"A trial's {fields[finite.all(axis=0).argmin()]} is not finite.")
+    steps = np.rint(table[:, fields.index("duration")] / task.dt)
+    if not 1 <= steps.min() <= steps.max() <= MOST_STEPS:
+        raise InputError(
+            f"With dt = {task.dt:g}, trials would last {steps.min():,.0f} to "
+            f"{steps.max():,.0f} steps, but each must last 1 to {MOST_STEPS:,}."
+        )
+    scored = table[:, fields.index("scored")] if "scored" in fields else steps
+    return steps.astype(np.int64), scored != 0
 
 
 @dataclass(frozen=True)
@@ -56,32 +73,26 @@ class Lifetimes:
                 raise TaskError(f"A lifetime must have from 1 to {MOST_TRIALS:,} trials.")
             first.append(len(trials))
         if set(map(type, trials)) != {task.Trial}:
-            raise TaskError(f"{type(task).__name__}.lifetime should give only its own Trial.")
+            raise TaskError(f"Lives should be lists of {type(task).__name__}.Trial.")
         table = np.fromiter(itertools.chain.from_iterable(trials), float).reshape(-1, len(fields))
-        if not (finite := np.isfinite(table)).all():
-            raise TaskError(f"A trial's {fields[finite.all(axis=0).argmin()]} is not finite.")
-        steps = np.rint(table[:, fields.index("duration")] / task.dt)
-        if not 1 <= steps.min() <= steps.max() <= MOST_STEPS:
-            raise InputError(
-                f"With dt = {task.dt:g}, trials would last {steps.min():,.0f} to "
-                f"{steps.max():,.0f} steps, but each must last 1 to {MOST_STEPS:,}."
-            )
-        scored = table[:, fields.index("scored")] if "scored" in fields else steps
         keys = random_keys(stream, len(table))
-        return cls(table, steps.astype(np.int64), scored != 0, keys, np.array(first))
+        return cls(table, *_schedule(task, table), keys, np.array(first))
+
+    def with_trials(self, task: Task, table: NDArray[np.float64]) -> Self:
+        """The same lives and noise, with the trials' fields changed."""
+        steps, scored = _schedule(task, table)
+        return replace(self, trials=table, steps=steps, scored=scored)
+
+    def positions(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """For each trial: its life, its index in that life, and that life's number of trials."""
+        lengths = np.diff(self.first)
+        life = np.repeat(np.arange(len(self)), lengths)
+        return life, np.arange(len(life)) - self.first[life], lengths[life]
 
     def as_lists(self, task: Task) -> list[list[Any]]:
         """The inverse of `of`."""
         trials = [task.Trial(*row) for row in self.trials.tolist()]
         return [trials[start:stop] for start, stop in itertools.pairwise(self.first)]
-
-    def holding(self, values: Mapping[str, ArrayLike]) -> Self:
-        """The same lifetimes with channels held, at one value or at a value for each trial."""
-        held = {
-            name: np.broadcast_to(np.asarray(value, float), len(self.steps))
-            for name, value in values.items()
-        }
-        return replace(self, held={**self.held, **held})
 
     def totals(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Each lifetime's sum over its scored trials, which are the last axis of `values`."""

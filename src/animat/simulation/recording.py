@@ -47,7 +47,7 @@ def record_lives(
     rows = np.diff(starts) - 1
     trial = np.repeat(np.arange(len(rows)), rows)
     step = (np.arange(len(trial)) - (np.cumsum(rows) - rows)[trial]) * every
-    lifetime = np.searchsorted(lifetimes.first, trial, "right") - 1
+    lifetime = lifetimes.positions()[0][trial]
     first, elapsed = lifetimes.first[lifetime], np.cumsum(lifetimes.steps) - lifetimes.steps
     fields = (f"trial_{field}" for field in task.Trial._fields)
     return pd.DataFrame(

@@ -1,6 +1,7 @@
 """The same model in plain Python, one life at a time: for debuggers, and to check the kernel."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,15 +45,17 @@ class Life:
     def time(self, dt: float, ahead: int = 0) -> Number:
         return self._precision(time_at(self.now + ahead, dt))
 
-    def load(self, lifetimes: Lifetimes, trial: int) -> None:
+    def load(self, lifetimes: Lifetimes, trial: Any) -> None:
+        """With an array of trials, every row becomes an array, and they are lived side by side."""
+        keys = lifetimes.keys[trial].T.astype(np.int64)
         values = [
-            *map(self._precision, lifetimes.trials[trial]),
-            *map(int, lifetimes.keys[trial]),
+            *map(self._precision, lifetimes.trials[trial].T),
+            *(keys.tolist() if keys.ndim == 1 else keys),
             *(self._precision(held[trial]) for held in lifetimes.held.values()),
         ]
         self._rows[self._trial_row : self._trial_row + len(values)] = values
 
-    def begin(self, lifetimes: Lifetimes, trial: int) -> None:
+    def begin(self, lifetimes: Lifetimes, trial: Any) -> None:
         self.load(lifetimes, trial)
         self.now = 0
         self.model.begin(self)

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
-from animat.lanes import Number, atan2, clip, cos, sin, where
+from animat.lanes import Number, atan2, clip, cos, minimum, sin, where
 from animat.simulation import Body, Line, Shape, Task
 
 LEG, LIMIT = 15, math.pi / 6
@@ -35,7 +35,13 @@ class Walker(Task):
             "bias_limit": 16,
             "time_constant_range": (0.5, 10),
         },
-        "search": {"goals": {"speed": 0.6}, "lifetimes": 1, "generations": 10_000},
+        "search": {
+            "goals": {"speed": 0.6},
+            "lifetimes": 1,
+            "generations": 20_000,
+            "sigma": 0.5,
+            "patience": 80,
+        },
     }
 
     class Trial(NamedTuple):
@@ -48,6 +54,8 @@ class Walker(Task):
         swing: Number  # angular velocity
         foot_x: Number
         foot_depth: Number
+        foot: Number = 0
+        stepping: Number = 0  # how far the foot's output has moved
 
     def lifetime(self, rng: Random, stage: int, index: int) -> Iterator[Any]:
         yield self.Trial(self.duration)
@@ -72,13 +80,21 @@ class Walker(Task):
             x=x,
             velocity=where(down & (x - world.foot_x <= 20), velocity, 0),
             angle=where(down, stance, lifted),
-            swing=where(down, (stance - world.angle) * (1 / self.dt), where(lifted == swung, swing, 0)),
+            swing=where(
+                down, (stance - world.angle) * (1 / self.dt), where(lifted == swung, swing, 0)
+            ),
             foot_x=where(down, world.foot_x, x + ahead),
             foot_depth=where(down, world.foot_depth, LEG * cos(lifted)),
+            foot=foot,
+            stepping=world.stepping + abs(foot - world.foot),
         )
 
     def measure(self, world: Any, trial: Any) -> Mapping[str, Number]:
-        return {"speed": world.x / trial.duration}
+        return {"speed": world.x / trial.duration, "cadence": world.stepping / 2 / trial.duration}
+
+    def merit(self, means: Mapping[str, Number], polishing: bool) -> Number:
+        # Speed alone is a trap: one stride and a halt beats most first attempts at a rhythm.
+        return means["speed"] + 10 * minimum(means["cadence"], 0.02)
 
     def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
         return [

@@ -1,0 +1,90 @@
+"""A circuit's dynamics in each input regime, set beside what its life makes of them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from animat import dynamics
+from animat.circuit import Circuit
+from animat.circuit.ctrnn import Floats
+from animat.dynamics.field import random_states, tabulate
+from animat.simulation import Regime, Task
+from animat.simulation.rows import numbered
+
+_MOST_DIAGRAMS, _LARGE = 5, 8  # a circuit of more neurons gets one diagram, since each is slow
+_STARTS = 100
+
+
+class Landscape(NamedTuple):
+    diagrams: dict[str, dynamics.Diagram]
+    # regime, inputs, kind, period, share of random starts, share of lived states, and the state
+    attractors: pd.DataFrame
+    complete: bool
+    lyapunov: dynamics.Exponent
+    plane: dynamics.PhasePlane | None
+
+
+def regimes(circuit: Circuit, task: Task | None, lives: pd.DataFrame | None) -> dict[str, Regime]:
+    """The task's own or, failing that, each sensor's range in life or a current into neuron 1."""
+    sensors = list(circuit.sensor_weights)
+    if task is not None and (declared := task.dissection().regimes) and sensors:
+        return dict(declared)
+    found = {}
+    for name in sensors:
+        if lives is None:
+            found[name] = Regime(name, (-1, 1))
+        elif (low := float(lives[name].min())) < (high := float(lives[name].max())):
+            others = {other: float(f"{lives[other].median():.2g}") for other in sensors}
+            found[name] = Regime(name, (low, high), {k: v for k, v in others.items() if k != name})
+    reach = max(5.0, float(np.abs(circuit.weights[:, 0]).sum()))
+    found = found or {"current into neuron 1": Regime("input_1", (-reach, reach))}
+    return dict(list(found.items())[: _MOST_DIAGRAMS if circuit.neurons <= _LARGE else 1])
+
+
+def _middle(regime: Regime, circuit: Circuit) -> dict[str, float]:
+    varied = {regime.vary: sum(regime.over) / 2} if regime.vary in circuit.sensor_weights else {}
+    return {**regime.inputs, **varied}
+
+
+def _lived(lives: pd.DataFrame, inputs: Mapping[str, float], circuit: Circuit) -> Floats:
+    """Some of the states that life holds when the senses are close to `inputs`."""
+    near = np.ones(len(lives), bool)
+    for name in circuit.sensor_weights:
+        near &= abs(lives[name] - inputs.get(name, 0)) <= 0.05 * np.ptp(lives[name].to_numpy())
+    states = lives.loc[near, numbered("state", circuit.neurons)].dropna().to_numpy()
+    return states[:: len(states) // _STARTS + 1]
+
+
+def landscape(
+    circuit: Circuit, task: Task | None, lives: pd.DataFrame | None, seed: int
+) -> Landscape:
+    chosen = regimes(circuit, task, lives)
+    diagrams = {
+        title: dynamics.bifurcations(circuit, regime.vary, regime.over, regime.inputs)
+        for title, regime in chosen.items()
+    }
+    frames, complete = [], all(diagram.complete for diagram in diagrams.values())
+    for title, regime in chosen.items():
+        inputs = _middle(regime, circuit)
+        lived = np.empty((0, circuit.neurons)) if lives is None else _lived(lives, inputs, circuit)
+        # One call for both kinds of start, so that they are sorted among the same attractors.
+        anywhere = random_states(tabulate(circuit, inputs), _STARTS, seed)
+        basins = dynamics.basins(circuit, inputs, starts=np.vstack([anywhere, lived]))
+        frame = basins.frame().drop(columns="share")
+        if basins.unsettled > 0.5 or frame.empty:
+            frame = pd.concat([frame, pd.DataFrame({"kind": ["none reached"]})], ignore_index=True)
+        reached = basins.reached[:, None] == [*range(len(basins.attractors)), -1][: len(frame)]
+        frame.insert(0, "regime", title)
+        frame.insert(1, "inputs", ", ".join(f"{k} = {v:.3g}" for k, v in inputs.items()) or "none")
+        frame.insert(3, "from_anywhere", reached[:_STARTS].mean(axis=0))
+        frame.insert(4, "from_life", reached[_STARTS:].mean(axis=0) if len(lived) else np.nan)
+        frames.append(frame)
+    inputs = _middle(next(iter(chosen.values())), circuit)
+    plane = None
+    if 2 <= circuit.neurons <= _LARGE:
+        one, two = sorted((np.argsort(-circuit.time_constants, kind="stable")[:2] + 1).tolist())
+        plane = dynamics.phase_plane(circuit, (one, two), inputs, resolution=48)
+    exponent = dynamics.lyapunov(circuit, inputs=inputs, seed=seed)
+    return Landscape(diagrams, pd.concat(frames, ignore_index=True), complete, exponent, plane)
