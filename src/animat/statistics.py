@@ -40,6 +40,18 @@ def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     return Estimate(mean, mean - margin, mean + margin)
 
 
+def difference(one: ArrayLike, other: ArrayLike) -> Estimate:
+    """The difference between the means of two independent samples, with Welch's interval."""
+    samples = np.asarray(one, float), np.asarray(other, float)
+    gap = float(samples[0].mean() - samples[1].mean())
+    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
+    if not variances.any():
+        return Estimate(gap, gap, gap)
+    freedom = variances.sum() ** 2 / sum(variances**2 / [len(sample) - 1 for sample in samples])
+    margin = float(stdtrit(freedom, 0.975) * math.sqrt(variances.sum()))
+    return Estimate(gap, gap - margin, gap + margin)
+
+
 def jackknife(values: ArrayLike) -> Estimate:
     """Any statistic, from its value on all samples and then on all but each in turn."""
     whole, *rest = np.asarray(values, float).tolist()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from animat.cli import options as o
+from animat.errors import unknown
 
 app = typer.Typer(
     help="Evolve small agents that learn, and explain how they do it.",
@@ -105,6 +106,25 @@ def dissect(
         chosen = o.changes(None, lifetimes=lifetimes, seed=seed)
         findings = dissecting.dissect(subject, out=out, threads=threads, progress=True, **chosen)
     o.show(findings, json, f"Report: {out / 'report.html'}")
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help="damoulas2005")],
+    out: o.Out = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A small version, on 3 seeds.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 1000,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Redo a paper's experiments, and measure each of its claims."""
+    from animat.papers import damoulas2005
+
+    if paper.lower() != "damoulas2005":
+        raise unknown("reproduction called", paper, ["damoulas2005"])
+    out = out or Path("runs", f"{paper.lower()}{'-quick' * quick}-seed{seed}")
+    claims = damoulas2005.reproduce(out, quick, seed, threads, progress=True)
+    o.show(claims, json, f"\nReport: {out / 'report.html'}")
 
 
 @app.command()

@@ -84,7 +84,7 @@ def on_forgetting(forgetting: pd.DataFrame) -> str:
             parts.append(f"{name} has faded by {lost.delay.iloc[0]:,g}")
     return (
         f"With every sensor at 0, the memory of {listed(parts)} units of time. "
-        f"Faded means that under {_MOST:.0%} of choices are right."
+        f"Faded means that under {_MOST:.0%} of trials have the right choice."
     )
 
 
@@ -197,7 +197,7 @@ def on_attractors(attractors: pd.DataFrame) -> str:
 def on_chaos(exponent: Exponent, inputs: str) -> str:
     value, error = exponent
     verdict = "chaotic" if value > max(3 * error, 1e-3) else "not chaotic"
-    size = f"the largest Lyapunov exponent is {value:.3g} ± {error:.1g}"
+    size = f"the largest Lyapunov exponent is {value:.4f} ± {error:.4f}"
     return f"With inputs held ({inputs}) it is {verdict}: {size}."
 
 

@@ -71,6 +71,15 @@ def claimed(folder: Path, marker: str, format_: str, version: int) -> Iterator[d
         yield record()
 
 
+def require_same(folder: Path, record: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Notes what a claimed folder is for, and refuses it if it is for something else."""
+    for name, value in wanted.items():
+        if record.setdefault(name, value) != value:
+            raise InputError(
+                f"{folder} is for another {name}: {record[name]}, not {value}. {_ELSEWHERE}"
+            )
+
+
 def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> None:
     stored = files.read_toml(folder / CONFIG_FILE).get("task", {})
     ours = task_files.as_section(config.task)

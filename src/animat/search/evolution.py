@@ -51,6 +51,10 @@ class Evolution(ABC):
     def finished(self) -> bool:
         return self.found or self.generation >= self.settings.generations
 
+    @property
+    def latest_best(self) -> float:
+        return self._history[-2] if self._history else math.nan
+
     def history(self, last: int = 0) -> Floats:
         """Stage, best fitness and mean fitness, for every generation or for the `last` few."""
         return np.array(self._history[-3 * last :]).reshape(-1, 3)

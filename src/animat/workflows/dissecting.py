@@ -122,11 +122,8 @@ def dissect(
     path = None if out is None else Path(out).expanduser()
     claim: Any = folder.claimed(path, RECORD, FORMAT, VERSION) if path else nullcontext({})
     with claim as record, threadpool_limits(1):
-        identity = folder.identity_of(subject)
-        if record.setdefault("subject", identity) != identity:
-            raise InputError(
-                f"{path} holds the dissection of another agent. Choose another folder with --out."
-            )
+        if path:
+            folder.require_same(path, record, {"agent": folder.identity_of(subject)})
         try:
             notes = _examine(
                 subject, lifetimes, seed, threads, lambda text: line.update(text, now=True)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import json
+import math
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ from animat.runs.files import PathLike
 from animat.runs.scores import Scores
 from animat.runs.task_files import TaskLike
 from animat.search import Evolution
+from animat.search.problem import Floats
 from animat.workflows.families import family_of
 from animat.workflows.testing import test
 
@@ -133,37 +135,53 @@ def _status(evolution: Evolution) -> str:
     return ", ".join(parts) + f": best {best:.3f}, mean {mean:.3f}"
 
 
-def run_to_end(evolution: Evolution, save: Callable[[], None], line: Progress) -> None:
-    settings = evolution.settings
-    open_ended = settings.restarts and settings.goals
-    next_save = time.monotonic() + _CHECKPOINT_EVERY
-    while not evolution.finished:
-        evolution.advance()
-        if line.due:
-            share = None if open_ended else evolution.generation / settings.generations
-            line.update(_status(evolution), share)
-        if (now := time.monotonic()) >= next_save:
+@contextmanager
+def _evolved(
+    config: Config, out: Path | None, threads: int | None, line: Progress, enough: float = math.inf
+) -> Iterator[Evolution]:
+    """Runs to the end, or until the best fitness is `enough`, and goes on holding the folder."""
+    # Everything is checked, and the task tried, before the folder is touched.
+    problem = family_of(config.task).problem(config, thread_count(threads))
+    evolution, settings = search.start(problem, config.search, config.seed), config.search
+    save: Callable[[], None] = (
+        functools.partial(folder.save, out, evolution) if out else lambda: None
+    )
+    # BLAS would spin on the cores that the kernel needs.
+    with folder.opened(out, config, evolution) if out else nullcontext(), threadpool_limits(1):
+        if evolution.generation:
+            line.say(f"resuming {out} at generation {evolution.generation:,}")
+        next_save = time.monotonic() + _CHECKPOINT_EVERY
+        try:
+            while not evolution.finished and not evolution.latest_best >= enough:
+                evolution.advance()
+                if line.due:
+                    share = evolution.generation / settings.generations
+                    line.update(
+                        _status(evolution), None if settings.restarts and settings.goals else share
+                    )
+                if (now := time.monotonic()) >= next_save:
+                    save()
+                    next_save = now + max(
+                        _CHECKPOINT_EVERY, (time.monotonic() - now) / _SAVING_SHARE
+                    )
             save()
-            next_save = now + max(_CHECKPOINT_EVERY, (time.monotonic() - now) / _SAVING_SHARE)
-    save()
+            line.say(_status(evolution))
+        finally:
+            line.clear()
+        yield evolution
+
+
+def history_of(config: Config, out: Path, threads: int | None, enough: float = math.inf) -> Floats:
+    """The history of a run, with no champion, test or report."""
+    with _evolved(config, out, threads, Progress(False), enough) as evolution:
+        return evolution.history()
 
 
 def evolve_config(
     config: Config, out: Path | None, threads: int | None = None, progress: bool | None = None
 ) -> Run:
-    family, threads, line = family_of(config.task), thread_count(threads), Progress(progress)
-    # Everything is checked, and the task tried, before the folder is touched.
-    evolution = search.start(family.problem(config, threads), config.search, config.seed)
-    # BLAS would spin on the cores that the kernel needs.
-    with folder.opened(out, config, evolution) if out else nullcontext(), threadpool_limits(1):
-        if evolution.generation:
-            line.say(f"resuming {out} at generation {evolution.generation:,}")
-        try:
-            run_to_end(evolution, lambda: folder.save(out, evolution) if out else None, line)
-            line.say(_status(evolution))
-        finally:
-            line.clear()
-        agent = family.agent(config, evolution.champion())
+    with _evolved(config, out, threads, Progress(progress)) as evolution:
+        agent = family_of(config.task).agent(config, evolution.champion())
         if out:
             agent.save(out / AGENT_FILE)
         lifetimes = min(_TEST_LIFETIMES, config.task.test_lifetimes)

@@ -19,7 +19,7 @@ from animat.simulation.recording import record_lives, situation
 
 _TRIALS_SHOWN, _ROWS_IN_A_TRACE, _ROWS_IN_A_PATH = 10, 4000, 200
 _PATH_LIVES, _MOST_ENVIRONMENTS = 16, 3
-_MOMENTS = "naive", "after learning", "just after a change", "after re-learning"
+_MOMENTS = "naive", "after learning", "at a change", "after re-learning"
 
 
 def record(
