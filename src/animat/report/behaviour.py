@@ -140,4 +140,16 @@ def paths_figure(
     for axes in grid[-1]:
         axes.set_xlabel("x")
     figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=len(keys) or 1)
-    return Exhibit("paths", "Paths", caption, figure)
+    data = pd.DataFrame(
+        [
+            (title, path, x, y)
+            for titled in panels
+            for title, trials in titled.items()
+            for path, shapes in enumerate(trials)
+            for shape in shapes
+            if isinstance(shape, Body)
+            for x, y in np.broadcast(shape.x, shape.y)
+        ],
+        columns=["panel", "path", "x", "y"],
+    )
+    return Exhibit("paths", "Paths", caption, figure, data)

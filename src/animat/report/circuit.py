@@ -1,8 +1,10 @@
 """The circuit diagram: Fig. 1B of Izquierdo & Harvey (2007)."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -107,6 +109,20 @@ def _matrix(axes: Axes, circuit: Circuit) -> None:
     axes.spines[:].set_visible(False)
 
 
+def _table(circuit: Circuit) -> pd.DataFrame:
+    sources: dict[Any, Floats] = dict(enumerate(circuit.weights, 1))
+    sources |= circuit.sensor_weights
+    return pd.DataFrame(
+        {
+            "neuron": range(1, circuit.neurons + 1),
+            **{f"weight_from_{source}": row for source, row in sources.items()},
+            "bias": circuit.biases,
+            "time_constant": circuit.time_constants,
+            "gain": circuit.gains,
+        }
+    )
+
+
 @styled
 def circuit_figure(circuit: Circuit, motors: Mapping[str, int]) -> Exhibit:
     figure = Figure((8, 4))
@@ -121,4 +137,4 @@ def circuit_figure(circuit: Circuit, motors: Mapping[str, int]) -> Exhibit:
             "Wider arrows are stronger weights, larger neurons are slower, and darker ones have a "
             "higher bias. Motors are named in italics. No parameter changes during a life."
         )
-    return Exhibit("circuit", "The circuit", caption, figure)
+    return Exhibit("circuit", "The circuit", caption, figure, _table(circuit))

@@ -27,8 +27,8 @@ class Categorise(Task):
 
     offsets: int = Field(12, ge=2, le=7000)
     """Evenly spaced starting places of each shape."""
-    jitter: bool = False
-    """Draw each place anywhere within its own stretch, so that it is new to the agent."""
+    jitter: bool = True
+    """Draw each place anew, within its own stretch. CMA-ES learns fixed places by rote."""
 
     sensors = RAYS
     motors: ClassVar = {"right": -2, "left": -1}
@@ -47,7 +47,16 @@ class Categorise(Task):
             "fixed": {"weight_ray_*": 0} | {f"weight_ray_{k}_{k}": 1 for k in range(1, 8)},
             "shared": ("gain_[1-7]", "bias_[1-7]", "time_constant_[1-7]"),
         },
-        "search": {"goals": {"score": 0.95}, "lifetimes": 24, "generations": 20_000},
+        "search": {
+            "goals": {"score": 0.95},
+            "lifetimes": 24,
+            "generations": 20_000,
+            "coarseness": 2.5,
+        },
+    }
+    paper: ClassVar = {
+        "task": {"jitter": False},
+        "search": {**Task.paper["search"], "lifetimes": 24},
     }
 
     class Trial(NamedTuple):

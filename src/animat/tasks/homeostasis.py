@@ -33,6 +33,7 @@ class Homeostasis(Task, Inversion):
     motors: ClassVar = {"behaviour 0": -3, "behaviour 1": -2, "behaviour 2": -1}
     test_lifetimes = 1  # every life is the same
     defaults: ClassVar = {"search": {"lifetimes": 1, "generations": 1000, "restarts": False}}
+    paper: ClassVar = {"search": {**Task.paper["search"], "lifetimes": 1}}
 
     class Trial(NamedTuple):
         duration: Number

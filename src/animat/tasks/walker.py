@@ -43,6 +43,7 @@ class Walker(Task):
             "patience": 80,
         },
     }
+    paper: ClassVar = {"search": {**Task.paper["search"], "lifetimes": 1}}
 
     class Trial(NamedTuple):
         duration: Number
@@ -94,7 +95,7 @@ class Walker(Task):
 
     def merit(self, means: Mapping[str, Number], polishing: bool) -> Number:
         # Speed alone is a trap: one stride and a halt beats most first attempts at a rhythm.
-        return means["speed"] + 10 * minimum(means["cadence"], 0.02)
+        return where(means["cadence"] > 0.01, means["speed"], 0) + minimum(means["cadence"], 0.02)
 
     def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
         return [
