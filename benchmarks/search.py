@@ -24,7 +24,7 @@ for seed in range(int(first), int(first) + int(count)):
     scores = animat.test(agent, seed=seed + 10**6, protocols=next(iter(agent.task.protocols)))
     run = json.loads(done.stdout)
     print(
-        f"seed {seed}: {times[-1]:.1f} s, {run['generations']} generations, {run['restarts']} restarts,",
+        f"seed {seed}: {times[-1]:.1f} s, {run['generations']} generations,",
         *(f"{name} {value.mean:.4f}" for name, value in scores.headline.items()),
         flush=True,
     )

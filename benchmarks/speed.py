@@ -154,9 +154,7 @@ def valency():
         return lambda: 1e7 / seconds(lambda: live(Valency(drives=2), genomes, (0,), threads))
 
     scalar, one, two = in_turns(plain, ours(1), ours(2))
-    print(
-        f"Q-learning, one core: {one:.0f} M updates/s, plain Numba {scalar:.0f}: {one / scalar:.2f}x"
-    )
+    print(f"Q-learning, one core: {one:.0f} M updates/s, plain {scalar:.0f}: {one / scalar:.2f}x")
     print(f"Q-learning, two cores: {two:.0f} M updates/s, {two / one:.2f}x one")
     settings = {"model": 2, "drives": 2, "competition": "strict", "generations": 50_000}
     taken = seconds(
@@ -165,9 +163,7 @@ def valency():
     whole = command(
         "evolve", "valency", *(f"--set={key}={value}" for key, value in settings.items())
     )
-    print(
-        f"Model 2, 50,000 generations: {taken:.1f} s; the command, with test and report, {whole:.1f} s"
-    )
+    print(f"Model 2, 50,000 generations: {taken:.1f} s; with test and report, {whole:.1f} s")
 
 
 def commands():

@@ -39,7 +39,7 @@ class Walker(Task):
             "goals": {"speed": 0.6},
             "lifetimes": 1,
             "generations": 20_000,
-            "sigma": 0.5,
+            "sigma": 0.3,
             "patience": 80,
         },
     }
