@@ -17,4 +17,4 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     names = sorted(known)
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
     remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
-    return InputError(f"There is no {kind} {name!r}. {remedy}")
+    return InputError(f"There is no {kind} {name!r}. {remedy if names else 'There are none.'}")

@@ -15,10 +15,6 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    def within(self, low: float, high: float) -> "Estimate":
-        """The same, with its interval cut to what is possible."""
-        return Estimate(*np.clip(self, low, high).tolist())
-
     def __str__(self) -> str:
         if math.isnan(self.low):
             return f"{self.mean:.4f}"
@@ -37,7 +33,12 @@ def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
         return Estimate(mean, math.nan, math.nan)
     error = np.std(totals - mean * counts, ddof=1) / counts.mean() / math.sqrt(n)
     margin = float(stdtrit(n - 1, 0.975) * error)
-    return Estimate(mean, mean - margin, mean + margin)
+    found = Estimate(mean, mean - margin, mean + margin)
+    return (
+        Estimate(*np.clip(found, 0, 1).tolist())
+        if ((totals >= 0) & (totals <= counts)).all()
+        else found
+    )  # a share
 
 
 def difference(one: ArrayLike, other: ArrayLike) -> Estimate:

@@ -14,14 +14,14 @@ from animat.errors import InputError, unknown
 from animat.experiments.outcome import Outcome
 from animat.runs.agent import Agent, AgentLike, as_agent
 from animat.settings import checked_seed, whole_number
-from animat.simulation import Rollout
+from animat.simulation import Rollout, Task
 from animat.simulation.lifetimes import MOST_STEPS, Lifetimes, draw
 from animat.simulation.recording import record_lives
 from animat.simulation.rows import numbered
 
 # Which trials of each life: all of them, one by its index (-1 is the last), or several.
 Trials = int | Sequence[int] | None
-_MOST_LIFETIMES = 100_000
+_MOST_LIFETIMES, _MOST_REPLAYED = 100_000, 50_000_000
 
 
 class Experiment:
@@ -78,9 +78,21 @@ class Experiment:
     def lives(self) -> list[list[Any]]:
         return self.lifetimes.as_lists(self.task)
 
-    def scripting(self, lives: Iterable[Iterable[Any]]) -> Self:
-        """The same circuit in other lives, with nothing held."""
-        return self._with(lifetimes=Lifetimes.of(self.task, lives, ("experiment", self.seed)))
+    def scripting(self, lives: Iterable[Iterable[Any]], task: Task | None = None) -> Self:
+        """The same circuit in other lives, and perhaps under other settings of its task.
+
+        Cuts carry over, and so does whatever is held at one value throughout.
+        """
+        held = {name: values[0] for name, values in self.lifetimes.held.items()}
+        for name in self.lifetimes.channels:
+            if name not in held or (self.lifetimes.held[name] != held[name]).any():
+                raise InputError(
+                    f"This needs lives of its own, to which an intervention on {name} in "
+                    "particular trials cannot carry over. Hold it at one value throughout."
+                )
+        rollout = self.rollout if task is None else Rollout(task, self.rollout.threads)
+        lifetimes = Lifetimes.of(rollout.task, lives, ("experiment", self.seed))
+        return self._with(task=rollout.task, rollout=rollout, lifetimes=lifetimes).holding(held)
 
     def changing(self, fields: Mapping[str, ArrayLike], trials: Trials = None) -> Self:
         """Sets fields of the trials: a chosen start, say, or a world with no poison."""
@@ -126,6 +138,10 @@ class Experiment:
         names = [sensors] if isinstance(sensors, str) else list(sensors)
         for name in set(names) - set(self.task.sensors):
             raise unknown("sensor", name, self.task.sensors)
+        if (values := int(self.lifetimes.steps.sum()) * len(names)) > _MOST_REPLAYED:
+            raise InputError(
+                f"A replay of {values:,} values is over the limit of {_MOST_REPLAYED:,}."
+            )
         ends = np.cumsum(self.lifetimes.steps + 1) - 1
         tape = np.delete(donor.read(names, every=1), ends, axis=1)
         replayed = {**self.lifetimes.replayed, **dict(zip(names, tape, strict=True))}
@@ -167,4 +183,6 @@ class Experiment:
     def record(self, every: int = 1) -> pd.DataFrame:
         """Every step of every life, as in `animat.record`."""
         every = whole_number("every", every, 1, MOST_STEPS)
-        return record_lives(self.task, self.circuit, self.lifetimes, every)
+        return record_lives(
+            self.task, self.circuit, self.lifetimes, every, threads=self.rollout.threads
+        )

@@ -17,6 +17,7 @@ from animat.simulation.model import Model, fewest_neurons
 from animat.simulation.uncompiled import Life
 from animat.statistics import Estimate, estimate
 
+DRIVING = "outcome when driving"
 _PLACINGS = 100  # of the circuit in each state
 _SAME_SCORE = 0.1  # the share of the agent's usual fitness within which a trial counts as matched
 
@@ -132,7 +133,8 @@ def _driven(
 
 
 def fidelity(machine: Automaton, held_out: Experiment, strobes: Strobes) -> pd.DataFrame:
-    """How often the machine has the next state right, and the choice or, failing one, the score."""
+    """How often the machine has the next state and the choice right. A plain one also drives the
+    body, and must then make the agent's choice or, where the task has none, its score."""
     task, lifetimes, agent = held_out.task, held_out.lifetimes, held_out.run()
     visited = machine.regions.of(strobes.state)
     hits = machine.next[sources(strobes, visited, machine.regions.size), strobes.symbol] == visited
@@ -141,13 +143,14 @@ def fidelity(machine: Automaton, held_out: Experiment, strobes: Strobes) -> pd.D
     driven = (
         None if machine.motors is None else _driven(machine, held_out, agent, starts, strobes.every)
     )
-    name, matched = "choice", None
+    chose, matches = agent.choices != "", {}
     if options(task):
-        matched = agent.choices == (driven.choices if driven else machine.chooses[starts])
-        matched &= agent.choices != ""
+        matches["choice"] = chose & (agent.choices == machine.chooses[starts])
+    if driven and options(task):
+        matches[DRIVING] = chose & (agent.choices == driven.choices)
     elif driven:
         own, its = (task.fitness(outcome.measures) for outcome in (agent, driven))
-        name, matched = "score", abs(own - its) <= _SAME_SCORE * abs(own[lifetimes.scored].mean())
+        matches[DRIVING] = abs(own - its) <= _SAME_SCORE * abs(own[lifetimes.scored].mean())
 
     life = lifetimes.positions()[0][strobes.trial]
     rows: list[tuple[str, str, Estimate]] = []
@@ -155,11 +158,9 @@ def fidelity(machine: Automaton, held_out: Experiment, strobes: Strobes) -> pd.D
     for moment, trials in {"overall": lifetimes.steps > 0, **changes}.items():
         among = trials[strobes.trial]
         found = estimate(np.bincount(life, hits & among), np.bincount(life, among))
-        rows.append(("next state", moment, found.within(0, 1)))
-        trials = lifetimes.scored if moment == "overall" else trials
-        if matched is not None and (
-            name == "score" or moment == "overall" or (agent.choices[trials] != "").any()
-        ):
-            rows.append((name, moment, share(lifetimes, matched, trials)))
+        rows.append(("next state", moment, found))
+        if moment == "overall" or chose[trials].any():
+            trials = lifetimes.scored if moment == "overall" else trials
+            rows += [(name, moment, share(lifetimes, hit, trials)) for name, hit in matches.items()]
     columns = ["predicts", "moment", "fidelity", "low", "high"]
     return pd.DataFrame([(*labels, *value) for *labels, value in rows], columns=columns)

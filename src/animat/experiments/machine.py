@@ -18,10 +18,16 @@ from animat.circuit.ctrnn import Floats
 from animat.errors import InputError
 from animat.experiments import regions as division
 from animat.experiments.experiment import Experiment
-from animat.experiments.fidelity import Automaton, confirmations, fidelity, movements, placed
+from animat.experiments.fidelity import (
+    DRIVING,
+    Automaton,
+    confirmations,
+    fidelity,
+    movements,
+    placed,
+)
 from animat.experiments.memory import options
 from animat.experiments.strobing import Indices, Strobes, strobe
-from animat.runs.agent import Agent
 
 FITS = 0.9  # the least fidelity of a machine that fits
 _MOST_TRIALS, _MOST_ROWS = 14, 3e7  # of each life; and readings in all
@@ -42,9 +48,17 @@ class Machine:
         return self.states.state.to_numpy()[self.regions.of(np.atleast_2d(states))]
 
     @property
+    def overall(self) -> dict[str, float]:
+        """Its fidelity in each thing that it predicts, on held-out lives."""
+        rows = self.fidelity[self.fidelity.moment == "overall"]
+        return dict(zip(rows.predicts, rows.fidelity, strict=True))
+
+    @property
     def score(self) -> float:
-        """The lower of its two overall fidelities, on held-out lives."""
-        return float(self.fidelity[self.fidelity.moment == "overall"].fidelity.min())
+        """The lower of its fidelities in next states and in behaviour; NaN if that is untested."""
+        overall = self.overall
+        behaviour = overall.get(DRIVING, overall.get("choice", np.nan))
+        return float(np.minimum(overall["next state"], behaviour))
 
     @property
     def fits(self) -> bool:
@@ -112,14 +126,13 @@ def state_machines(experiment: Experiment) -> tuple[Machine, Machine | None]:
     lives = lives[: max(4, int(_MOST_ROWS / (500 * channels * np.mean([*map(len, lives)]))))]
     if len(lives) < 2:
         raise InputError("A state machine needs at least 2 lifetimes: one to fit, and one to test.")
-    quiet = Agent(experiment.task.replace(noise=0), experiment.circuit)
-    half, threads = len(lives) // 2, experiment.rollout.threads
-    fitting = Experiment(quiet, seed=experiment.seed, lives=lives[:half], threads=threads)
+    half = len(lives) // 2
+    fitting = experiment.scripting(lives[:half], experiment.task.replace(noise=0))
     held_out = fitting.scripting(lives[half:])
     strobes, alphabet = strobe(fitting)
     if not np.isfinite(strobes.state).all():
         raise InputError("The circuit's state becomes NaN in these lives, so it has no regions.")
-    unseen, _ = strobe(held_out, alphabet)
+    unseen, _ = strobe(held_out, alphabet, strobes.every)
 
     fine = division.cells(strobes.state, np.random.default_rng(experiment.seed))
     cell, inputs = fine.of(strobes.state), alphabet.names

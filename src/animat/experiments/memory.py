@@ -35,7 +35,7 @@ def moments(lifetimes: Lifetimes) -> dict[str, NDArray[np.bool_]]:
 def share(lifetimes: Lifetimes, hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
     """The share of some trials, with an interval that treats each life as one sample."""
     life = lifetimes.positions()[0]
-    return estimate(np.bincount(life, hits & among), np.bincount(life, among)).within(0, 1)
+    return estimate(np.bincount(life, hits & among), np.bincount(life, among))
 
 
 def learning(experiment: Experiment) -> pd.DataFrame:

@@ -54,11 +54,13 @@ class Strobes(NamedTuple):
     rising: NDArray[np.bool_]  # whether the alphabet's leading sensor was, at the end
 
 
-def strobe(experiment: Experiment, alphabet: Alphabet | None = None) -> tuple[Strobes, Alphabet]:
+def strobe(
+    experiment: Experiment, alphabet: Alphabet | None = None, every: int = 0
+) -> tuple[Strobes, Alphabet]:
     task, lifetimes, n = experiment.task, experiment.lifetimes, experiment.circuit.neurons
     motors = [numbered("output", n)[i] for i in task.motors.values()]
     channels = experiment.rollout.channels(n)
-    every = max(1, int(lifetimes.steps.mean()) // _ROWS_IN_A_TRIAL)
+    every = every or max(1, int(lifetimes.steps.mean()) // _ROWS_IN_A_TRIAL)
     tape = dict(zip(channels, experiment.read(channels, every), strict=True))
     starts = places(lifetimes, every)
     senses = {name: tape[name] for name in task.sensors}

@@ -44,7 +44,13 @@ def optimised(loops: Mapping[str, list[Phase]], rows: int, target: Target) -> tu
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
     passes = llvm.create_pass_builder(machine, options)
-    passes.getModulePassManager().run(module, passes)
+    # The full pipeline adds only passes for scalar loops, and one is quadratic in the weights.
+    inlining, simplifying = llvm.create_new_module_pass_manager(), passes.getFunctionPassManager()
+    inlining.add_always_inliner_pass()
+    inlining.run(module, passes)
+    for function in module.functions:
+        if not function.is_declaration:
+            simplifying.run(function, passes)
     return module, machine
 
 

@@ -110,6 +110,27 @@ class Lane:
     __int__ = __index__ = __float__
 
 
+class Known(Lane):
+    """A condition whose answer is the same for every agent, and is known while tracing."""
+
+    __slots__ = ()
+
+    def __init__(self, answer: bool) -> None:
+        super().__init__("constant", MASK, detail=answer)
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return bool(self.detail)
+
+    def __and__(self, other: Any) -> Any:
+        return lift(other, MASK) if self else self
+
+    def __or__(self, other: Any) -> Any:
+        return self if self else lift(other, MASK)
+
+    def __invert__(self) -> Known:
+        return Known(not self)
+
+
 def lift(value: Number, kind: str = REAL) -> Lane:
     """`value` as a Lane of the given kind."""
     if not isinstance(value, Lane):

@@ -11,7 +11,18 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import expit
 
-from animat.lanes.lane import BITS, MASK, REAL, Lane, Number, bits_of, from_bits, lift, traced
+from animat.lanes.lane import (
+    BITS,
+    MASK,
+    REAL,
+    Known,
+    Lane,
+    Number,
+    bits_of,
+    from_bits,
+    lift,
+    traced,
+)
 
 LN2 = 0.6931471805599453
 _ROUND = 1.5 * 2.0**23  # adding it leaves the nearest integer in the low mantissa bits
@@ -40,9 +51,11 @@ floor = _instruction("floor", np.floor)
 
 def where(condition: Number, x: Number, y: Number) -> Number:
     """`x` where the condition holds and `y` elsewhere. Both are always computed."""
-    if isinstance(condition, bool | np.bool_):
+    if isinstance(condition, bool | np.bool_ | Known):
         chosen = x if condition else y
-        return chosen if isinstance(chosen, Lane | np.floating) else np.float64(chosen)
+        if traced(condition, chosen):
+            return lift(chosen)
+        return chosen if isinstance(chosen, np.floating) else np.float64(chosen)
     if not traced(condition, x, y):
         return np.asarray(np.where(condition, x, y))[()]
     return Lane("select", REAL, lift(condition, MASK), lift(x), lift(y))

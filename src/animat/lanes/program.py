@@ -12,9 +12,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from animat.lanes.lane import BITS, REAL, Lane, Number, in_order, lift, row
+from animat.lanes.lane import BITS, REAL, Known, Lane, Number, in_order, lift, row
 
 FOREVER = 2**31
 _MOST_PHASES = 64
@@ -47,7 +45,7 @@ def _comparison(compare: Callable[[Any, Any], Any], on_lanes: Any) -> Any:
         steps = range(table.first_step, FOREVER)
         changes = steps.start + bisect.bisect_left(steps, True, key=lambda s: answer(s) != now)
         table.until = min(table.until, changes)
-        return np.bool_(now)
+        return Known(now)
 
     return method
 

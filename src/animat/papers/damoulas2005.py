@@ -101,11 +101,9 @@ def checks(results: Results) -> dict[str, list[Check]]:
     one, slow, fast, strict = (results[name] for name in ("one-drive", "slow", "fast", "strict"))
     alone = slow["2"]
     dropped = (_fall(alone.mean) >= 0.25) & (_fall(alone.best) >= 0.25)
-    eras = alone.mean.reshape(len(alone.mean), -1, PERIOD)
+    # In windows of 20 generations, so that one lucky generation is no recovery.
+    eras = alone.mean.reshape(len(alone.mean), -1, PERIOD // 20, 20).mean(axis=3)
     regained = eras[:, 1:].max(axis=2) >= eras[:, :-1, -1]
-
-    def share(of_each_seed: Any) -> Estimate:
-        return estimate(of_each_seed).within(0, 1)
 
     return {
         "Fig. 5: all three models reach 10": [
@@ -128,22 +126,23 @@ def checks(results: Results) -> dict[str, list[Check]]:
         ],
         "Strict, two drives: Model 2 finds no perfect agent, and learners do": [
             at_most("2: share of seeds", strict["2"].solved, 0.1),
-            at_most(
-                "2, scored by mean state: share of seeds", results["strict-mean"]["2"].solved, 0.1
-            ),
             *(at_least(f"{m}: share of seeds", strict[m].solved, 0.8) for m in LEARNERS),
         ],
+        "The same for Model 2, if scored by mean state": [
+            at_most("2: share of seeds", results["strict-mean"]["2"].solved, 0.1)
+        ],
         "Fig. 7: learners hold 20 under inversion every generation": [
-            at_least(f"{m}: share of late generations", share(fast[m].held), 0.8) for m in LEARNERS
+            at_least(f"{m}: share of late generations", estimate(fast[m].held), 0.8)
+            for m in LEARNERS
         ],
         "Fig. 7: Model 2 does not": [
-            under("share of late generations", share(fast["2"].held), 0.1)
+            under("share of late generations", estimate(fast["2"].held), 0.1)
         ],
         "Fig. 8: Model 2 drops at each change": [
-            at_least("share of changes that cost a quarter", share(dropped.mean(axis=1)), 0.9)
+            at_least("share of changes that cost a quarter", estimate(dropped.mean(axis=1)), 0.9)
         ],
         "Fig. 8: Model 2 cannot follow the changes": [
-            under("share of changes that it recovers from", share(regained.mean(axis=1)), 0.5)
+            under("share of changes that it recovers from", estimate(regained.mean(axis=1)), 0.5)
         ],
         "Section 3.5: learners' mean fitness does not swing at a change": [
             under(f"{m}: share of the mean lost", estimate(_fall(slow[m].mean)[:, 0]), 0.1)

@@ -51,6 +51,19 @@ def _turned(vector: Floats, angle: float) -> Floats:
     return np.array([turned.real, turned.imag])
 
 
+def _clear_bend(start: Floats, end: Floats, places: Floats, radii: Floats) -> float:
+    """The least curve that keeps an arrow off the neurons at `places`."""
+    along = np.linspace(0, 1, 30)[:, None]
+
+    def crowding(bend: float) -> float:
+        control = (start + end) / 2 + bend * np.array([1, -1]) * (end - start)[::-1]
+        curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
+        gaps = np.linalg.norm(curve[:, None] - places, axis=2) - radii
+        return -min(float(gaps.min(initial=1)), 0.1)
+
+    return min((side * size for size in np.arange(0, 0.55, 0.05) for side in (1, -1)), key=crowding)
+
+
 def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
     places, sensor_places, radii = layout(circuit)
     largest = np.abs(circuit.weights).max() or 1
@@ -63,8 +76,10 @@ def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
         _arrow(axes, start, end, circuit.weights[j, i] / largest, 2.4 if i == j else 0.1)
     for place, (name, row) in zip(sensor_places, circuit.sensor_weights.items(), strict=True):
         for i in np.flatnonzero(row):
-            end = places[i] + radii[i] * _turned(place - places[i], 0)
-            _arrow(axes, place, end, row[i] / max(largest, np.abs(row).max()), 0)
+            others = np.arange(circuit.neurons) != i
+            bend = _clear_bend(place, places[i], places[others], radii[others])
+            end = places[i] + radii[i] * _turned(place - places[i], np.arctan(2 * bend))
+            _arrow(axes, place, end, row[i] / max(largest, np.abs(row).max()), bend)
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": INK, "linewidth": 0.7}
         size = 9 if len(sensor_places) < 4 else 6
         axes.text(place[0], place[1], name, ha="center", va="bottom", bbox=box, size=size)

@@ -9,6 +9,7 @@ import pandas as pd
 from animat.circuit import Circuit
 from animat.dynamics import Diagram, Exponent
 from animat.experiments import Machine, SearchCycle
+from animat.experiments.fidelity import DRIVING
 from animat.experiments.machine import FITS
 
 LEARNER = 0.9  # the least share of right choices
@@ -37,8 +38,8 @@ def on_learning(learning: pd.DataFrame, options: int) -> str:
     right = f"its choice is right in {_share(usual, 'right')} of scored trials"
     if not has_memory(learning, options):
         return f"This agent does not learn: {right}, where a guess gets {1 / options:.0%}."
-    if usual.right < LEARNER:
-        return f"This agent learns only in part: {right}, and a learner reaches {LEARNER:.0%}."
+    if not usual.low >= LEARNER:
+        return f"This agent learns only in part: {right}, and a learner clears {LEARNER:.0%}."
     if (again := rows.get("just after a change")) is None:
         return f"This agent learns: {right}."
     verb = "learns and re-learns" if again.right >= LEARNER else "learns, but re-learns less well"
@@ -201,26 +202,29 @@ def on_chaos(exponent: Exponent, inputs: str) -> str:
     return f"With inputs held ({inputs}) it is {verdict}: {size}."
 
 
-def _fidelities(machine: Machine) -> str:
-    overall = machine.fidelity[machine.fidelity.moment == "overall"]
-    return listed(f"{row.fidelity:.1%} of {row.predicts}s" for row in overall.itertuples())
+def _described(machine: Machine) -> str:
+    count, overall = len(machine.states), machine.overall
+    shares = [f"{overall[name]:.1%} of {name}s" for name in overall if name != DRIVING]
+    memory = ", remembers the environment" if machine.remembers else ""
+    return f"has {count} state{'s' * (count > 1)}{memory} and predicts {listed(shares)}"
 
 
 def on_machines(plain: Machine, interactive: Machine | None) -> str:
-    def described(machine: Machine) -> str:
-        memory = ", which remembers the environment," if machine.remembers else ""
-        return f"of {len(machine.states)} states{memory} predicts {_fidelities(machine)}"
-
+    driving = (
+        f"Driving the body with fixed movements, it matches the agent in "
+        f"{plain.overall[DRIVING]:.1%} of trials."
+    )
     if plain.fits:
-        return f"A plain finite state machine fits: one {described(plain)} in held-out lives."
+        return f"A plain finite state machine fits: it {_described(plain)}. {driving}"
     text = (
-        f"No plain finite state machine fits: the best predicts {_fidelities(plain)} in held-out "
-        f"lives, where a fit needs {FITS:.0%} of each."
+        f"No plain finite state machine was found that can stand in for the circuit, with "
+        f"{FITS:.0%} fidelity. The best {_described(plain)}. {driving}"
     )
     if interactive is None:
         return text
-    if "choice" in set(interactive.fidelity.predicts) and not interactive.remembers:
-        return f"{text} Nor does an interactive one: no two states lead to different choices."
-    if not interactive.fits:
-        return f"{text} Nor does an interactive one: the best {described(interactive)}."
-    return f"{text} An interactive one {described(interactive)}."
+    text += " An interactive machine, which leaves the steering to the circuit,"
+    if "choice" not in interactive.overall:
+        return f"{text} {_described(interactive)}; the task has no choice to test it on."
+    if not interactive.remembers:
+        return f"{text} has no two states that lead to different choices."
+    return f"{text} {'fits' if interactive.fits else 'does not fit'}: it {_described(interactive)}."

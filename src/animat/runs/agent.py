@@ -39,17 +39,20 @@ class BaseAgent:
 
     def save(self, path: PathLike) -> None:
         """Writes an agent file or, for a path that ends in `.ns`, Beer's format."""
-        if not beer.is_ns(Path(path)):
-            files.write(Path(path), self.as_json())
+        path = Path(path).expanduser()
+        if path.suffix.lower() == ".ode":
+            raise InputError("For XPPAUT, use `animat export` or animat.dynamics.to_ode.")
+        if not beer.is_ns(path):
+            files.write(path, self.as_json())
         elif isinstance(self, Agent):
-            beer.write(Path(path), self.circuit)
+            beer.write(path, self.circuit)
         else:
             raise InputError("Only a CTRNN can be written as a .ns file.")
 
     @staticmethod
     def load(path: PathLike, task: TaskLike | None = None) -> Any:
         """The agent in a file or a run folder. `task` stands in for the one that it names."""
-        path = Path(path)
+        path = Path(path).expanduser()
         if path.is_dir():
             folder, path = path, path / AGENT_FILE
             if not path.exists():
@@ -57,7 +60,7 @@ class BaseAgent:
                     f"{folder} has no {AGENT_FILE}. If it is an unfinished run, "
                     "resume it with `animat evolve` and this folder."
                 )
-            task = task_files.kept_in(folder) if task is None else task
+            task = task or task_files.kept_in(folder, files.read_json(path).get("task"))
         if beer.is_ns(path):
             return _wired(beer.read(path), path, task)
         content = files.read_json(path)
@@ -134,7 +137,8 @@ def load_circuit(source: "Agent | Circuit | PathLike") -> Circuit:
     """The circuit alone, for which no task need be loaded."""
     if isinstance(source, Agent | Circuit):
         return source.circuit if isinstance(source, Agent) else source
-    path = Path(source, AGENT_FILE) if Path(source).is_dir() else Path(source)
+    path = Path(source).expanduser()
+    path = path / AGENT_FILE if path.is_dir() else path
     if beer.is_ns(path):
         return beer.read(path)
     content = files.read_json(path)

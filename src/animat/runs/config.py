@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import tomli_w
 from animat.circuit import Architecture, Circuit
 from animat.errors import InputError, unknown
 from animat.runs import files, task_files
-from animat.runs.agent import Agent, load_circuit
+from animat.runs.agent import Agent, ValencyAgent, load_circuit
 from animat.runs.task_files import TaskLike
 from animat.search import Search
 from animat.settings import Settings, checked_seed
@@ -53,7 +54,11 @@ class Config:
         }
 
     def as_toml(self) -> str:
-        return tomli_w.dumps({"format": FORMAT, "version": VERSION} | self.as_dict())
+        content = self.as_dict()
+        if unset := [name for name, value in content["task"].items() if value is None]:
+            kept = {name: value for name, value in content["task"].items() if name not in unset}
+            content["task"] = kept | {"unset": unset}  # TOML has no None
+        return tomli_w.dumps({"format": FORMAT, "version": VERSION} | content)
 
     def flat(self) -> dict[str, Any]:
         """Each setting by its dotted name."""
@@ -67,8 +72,10 @@ class Config:
         """A folder that the same settings always come back to, and other settings never do."""
         name = "".join(c if c.isalnum() else "_" for c in self.task.name)
         name += f"-seed{self.seed}"
-        identity = self.identity()
-        if identity != configure(type(self.task), {"seed": self.seed}).identity():
+        identity, usual = self.identity(), None
+        with suppress(InputError):  # a task may have a setting with no default
+            usual = configure(type(self.task), {"seed": self.seed}).identity()
+        if identity != usual:
             name += "-" + hashlib.sha256(repr(sorted(identity.items())).encode()).hexdigest()[:6]
         return Path("runs", name)
 
@@ -87,6 +94,8 @@ def _apply(sections: Sections, models: Mapping[str, type[Settings]], key: str, v
     if name not in known:
         name = name.lower().replace("-", "_")
     owners = [owner for owner in owners if name in models[owner].model_fields]
+    if not owners and name in {*Architecture.model_fields, *Search.model_fields}:
+        raise InputError(f"{name} is a setting for evolving a circuit, and does not apply here.")
     if not owners:
         raise unknown("setting here called", name, known)
     if len(owners) > 1:
@@ -98,12 +107,16 @@ def _apply(sections: Sections, models: Mapping[str, type[Settings]], key: str, v
     section[name] = value
 
 
-def changed_task(task: Any, changes: Mapping[str, Any]) -> Any:
-    """`task` with settings changed, which are named as in `configure`."""
+def changed_agent(agent: Any, changes: Mapping[str, Any], protocol: str | None = None) -> Any:
+    """`agent` under a protocol, and then with settings of its task changed."""
+    task = agent.task if protocol is None else agent.task.under(protocol)
     sections = {"task": task.model_dump()}
     for key, value in changes.items():
         _apply(sections, {"task": type(task)}, key, value)
-    return type(task)(**sections["task"])
+    changed = type(task)(**sections["task"])
+    if isinstance(agent, ValencyAgent) and changed.model != task.model:
+        raise InputError(f"This agent's genes are for model {task.model}, so model cannot change.")
+    return replace(agent, task=changed)
 
 
 def _merge(sections: Sections, more: Mapping[str, Mapping[str, Any]]) -> None:
@@ -111,72 +124,92 @@ def _merge(sections: Sections, more: Mapping[str, Mapping[str, Any]]) -> None:
         sections.setdefault(name, {}).update(values)
 
 
-def _read(path: Path, task: TaskLike | None) -> tuple[type[BaseTask], Sections, Any]:
-    content = files.read_toml(path)
-    with files.blaming(path):
-        # A file written by hand may leave out its format.
-        files.require_format({"format": FORMAT, "version": VERSION} | content, FORMAT, VERSION)
-        optional = {"format", "version", "seed", "circuit", "search"}
-        files.require_parts(content, "the file", {"task"}, optional)
-        kind, settings = task_files.from_section(content["task"], task)
-        sections = {"task": settings}
-        for name in content.keys() & {"circuit", "search"}:
-            if name not in section_models(kind) or not isinstance(content[name], dict):
-                raise InputError(f"{kind.name} has no use for {name} = {content[name]!r:.60}.")
-            sections[name] = content[name]
+def _unpack(
+    content: Mapping[str, Any], task: TaskLike | None
+) -> tuple[type[BaseTask], Sections, Any]:
+    # A file written by hand may leave out its format.
+    files.require_format({"format": FORMAT, "version": VERSION, **content}, FORMAT, VERSION)
+    optional = {"format", "version", "seed", "circuit", "search"}
+    files.require_parts(content, "the file", {"task"}, optional)
+    kind, settings = task_files.from_section(content["task"], task)
+    sections = {"task": settings}
+    for name in content.keys() & {"circuit", "search"}:
+        if name not in section_models(kind) or not isinstance(content[name], dict):
+            raise InputError(f"{kind.name} has no use for {name} = {content[name]!r:.60}.")
+        sections[name] = content[name]
     return kind, sections, content.get("seed", 0)
 
 
-def _resolve_start(sections: Sections, kind: Any, changes: Mapping[str, Any]) -> None:
-    """Puts the circuit itself in the settings, so that they alone can repeat the run."""
+def _require_no_clash(given: Sections, paper: Mapping[str, Mapping[str, Any]]) -> None:
+    for section, values in paper.items():
+        for name, value in values.items():
+            if given.get(section, {}).get(name, value) not in (value, [value]):
+                raise InputError(
+                    f"It has {name} = {given[section][name]!r}, but --paper means {value!r}. "
+                    f"Drop --paper, or move that setting from the file to --set."
+                )
+
+
+def _resolve_start(sections: Sections, kind: Any, changes: Mapping[str, Any]) -> Sections:
+    """Puts the circuit itself in the settings, so that they alone can repeat the run.
+
+    Returns the defaults that suit a start.
+    """
     circuit = sections.get("circuit", {})
-    if isinstance(start := circuit.get("start"), Agent | Circuit | str | Path):
-        circuit["start"] = (loaded := load_circuit(start)).as_dict()
-        if not {"neurons", "circuit.neurons"} & changes.keys():
-            circuit["neurons"] = loaded.neurons
-        # The usual first steps would scatter the start, and early stages would undo it.
-        sections["search"] = {"sigma": 0.02, "first_stage": kind.stages} | sections.get(
-            "search", {}
-        )
+    if not isinstance(start := circuit.get("start"), Agent | Circuit | str | Path):
+        return {}
+    circuit["start"] = (loaded := load_circuit(start)).as_dict()
+    if not {"neurons", "circuit.neurons"} & changes.keys():
+        circuit["neurons"] = loaded.neurons
+    # The usual first steps would scatter the start, and early stages would undo it.
+    return {"search": {"sigma": 0.02, "first_stage": kind.stages}}
 
 
 def run_folder(source: TaskLike) -> Path | None:
     """The run folder that `source` names. A built-in task's name never means a folder."""
     if not isinstance(source, str | Path) or source in BUILT_IN:
         return None
-    return Path(source) if Path(source, CONFIG_FILE).is_file() else None
+    folder = Path(source).expanduser()
+    return folder if (folder / CONFIG_FILE).is_file() else None
 
 
 def configure(
-    source: TaskLike,
+    source: TaskLike | Mapping[str, Any],
     changes: Mapping[str, Any],
     paper: bool = False,
     task: TaskLike | None = None,
 ) -> Config:
-    """The settings of `source`: a task, its name or file, a TOML file, or a run folder.
-
-    `task` stands in for the task that a TOML file names.
+    """The settings of `source`: a task, its name or file, a run folder, or a TOML file or its
+    content. `task` stands in for the task that such a file names.
     """
     seed = 0
     given: Sections = {}
-    path = Path(source) if isinstance(source, str | Path) else None
-    if folder := run_folder(source):
-        path, task = folder / CONFIG_FILE, task_files.kept_in(folder) if task is None else task
-    if path and path.suffix.lower() == ".toml":
-        kind, given, seed = _read(path, task)
+    if isinstance(source, Mapping):
+        kind, given, seed = _unpack(source, task)
+    elif (folder := run_folder(source)) or str(source).lower().endswith(".toml"):
+        path = folder / CONFIG_FILE if folder else Path(str(source)).expanduser()
+        content = files.read_toml(path)
+        task = task or (folder and task_files.kept_in(folder, content.get("task")))
+        with files.blaming(path):
+            kind, given, seed = _unpack(content, task)
+            _require_no_clash(given, kind.paper if paper else {})
     else:
         kind = task_files.task_class(source)
         if isinstance(source, BaseTask):
             given = {"task": source.model_dump()}
-    sections: Sections = {}
-    for layer in kind.defaults, given, kind.paper if paper else {}:
-        _merge(sections, layer)
-    for key, value in changes.items():
-        if key == "seed":
-            seed = value
-        else:
-            _apply(sections, section_models(kind), key, value)
-    _resolve_start(sections, kind, changes)
+    seed = changes.get("seed", seed)
+
+    def layered(suited: Sections) -> Sections:
+        sections: Sections = {}
+        for layer in kind.defaults, suited, given, kind.paper if paper else {}:
+            _merge(sections, layer)
+        for key in changes:
+            if key != "seed":
+                _apply(sections, section_models(kind), key, changes[key])
+        return sections
+
+    sections = layered({})
+    sections["search"] = layered(_resolve_start(sections, kind, changes)).get("search", {})
     built: dict[str, Any] = {
         name: model(**sections.get(name, {})) for name, model in section_models(kind).items()
     }

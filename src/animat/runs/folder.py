@@ -80,24 +80,35 @@ def require_same(folder: Path, record: dict[str, Any], wanted: dict[str, Any]) -
             )
 
 
+def _engine_digest() -> str:
+    package = Path(__file__).parents[1]
+    sources = sorted(
+        path for name in ("lanes", "simulation") for path in (package / name).glob("*.py")
+    )
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+
+
 def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> None:
-    stored = files.read_toml(folder / CONFIG_FILE).get("task", {})
+    """Checks against the record, and not config.toml, which users may edit."""
+    stored = record["settings"].get("task", {})
     ours = task_files.as_section(config.task)
     if any(stored.get(key) != ours.get(key) for key in ("name", "custom")):
         raise InputError(
             f"{folder} holds a run of another task, {stored.get('name')}. {_ELSEWHERE}"
         )
-    copy, source = task_files.kept_in(folder), task_files.source_of(config.task)
+    copy, source = task_files.kept_in(folder, stored), task_files.source_of(config.task)
     remedy = f" To go on with the task as it was, run: animat evolve {folder}" if copy else ""
     edited = InputError(f"The task has changed since {folder} was begun. {_ELSEWHERE}{remedy}")
     if copy and source and files.read_text(copy) != source:
         raise edited
-    old = configure(folder / CONFIG_FILE, {}, task=type(config.task)).identity()
+    old = configure(record["settings"], {}, task=type(config.task)).identity()
     new = config.identity()
     if changed := [key for key in old | new if old.get(key) != new.get(key)]:
-        listed = "; ".join(f"{k} is {old.get(k)} there and {new.get(k)} here" for k in changed)
+        listed = "; ".join(f"{k} was {old.get(k)} and is now {new.get(k)}" for k in changed)
         raise InputError(f"{folder} holds a run with other settings: {listed}. {_ELSEWHERE}")
-    if ours.get("custom") and record.get("task_digest") != digest(config.task):
+    # A digest covers the engine's arithmetic too, so only the same engine's can be compared.
+    same_engine = record.get("engine_digest") == _engine_digest()
+    if same_engine and record.get("task_digest") != digest(config.task):
         raise edited  # in a notebook, or through a module that it imports
 
 
@@ -105,24 +116,25 @@ def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> N
 def opened(folder: Path, config: Config, evolution: Evolution) -> Iterator[None]:
     """Claims `folder` for this run, and brings `evolution` up to its checkpoint."""
     with claimed(folder, RECORD, FORMAT, VERSION) as record:
-        if (folder / CONFIG_FILE).exists():
+        if "settings" in record:
             _require_same_run(folder, config, record)
-        elif any((folder / name).exists() for name in (checkpoint.NEWEST, checkpoint.PREVIOUS)):
-            raise InputError(f"{folder} has lost its {CONFIG_FILE}. {_ELSEWHERE}")
         if state := checkpoint.load(folder):
             evolution.restore(state)
-        if evolution.generation > config.search.generations:
+        # The history still tells how far a run went if its checkpoints are gone.
+        rows = (
+            (folder / HISTORY).read_bytes().count(b"\n") - 1 if (folder / HISTORY).exists() else 0
+        )
+        if (done := max(evolution.generation, rows)) > config.search.generations:
             raise InputError(
-                f"{folder} already holds {evolution.generation:,} generations, and "
-                f"{config.search.generations:,} would cut it short. Ask for at least as many. "
-                + _ELSEWHERE
+                f"{folder} already holds {done:,} generations, and {config.search.generations:,} "
+                f"would cut it short. Ask for at least as many. {_ELSEWHERE}"
             )
+        record["settings"] = config.as_dict()
         if not task_files.is_built_in(config.task):
-            record["task_digest"] = digest(config.task)
+            record |= {"task_digest": digest(config.task), "engine_digest": _engine_digest()}
         environments = record.setdefault("environments", [])
         if (current := environment()) not in environments:
             environments.append(current)
-        # The settings come last: once they are there, so is all that is checked beside them.
         files.write(folder / RECORD, json.dumps(record, indent=2) + "\n")
         if source := task_files.source_of(config.task):
             files.write(folder / task_files.TASK_COPY, source)
@@ -143,7 +155,10 @@ def save(folder: Path, evolution: Evolution) -> None:
 
 def chosen(source: TaskLike, out: PathLike | None) -> Path | None:
     """Where a run goes: to `out`, or else on in the run folder that it was started from."""
-    return run_folder(source) if out is None else Path(out).expanduser()
+    if out is not None:
+        return Path(out).expanduser()
+    folder = run_folder(source)
+    return folder if folder and (folder / RECORD).exists() else None
 
 
 def identity_of(subject: BaseAgent | Circuit) -> str:

@@ -55,8 +55,10 @@ def task_class(task: TaskLike) -> type[BaseTask]:
     if isinstance(task, type) and issubclass(task, BaseTask):
         return task
     if str(task).lower().endswith(".py"):
-        return load_task_file(Path(str(task)))
+        return load_task_file(Path(str(task)).expanduser())
     if (name := str(task).strip().lower()) not in BUILT_IN:
+        if not name.isidentifier():
+            raise InputError(f"{task} is not a run folder, a FILE.py or a TOML file of settings.")
         raise unknown("built-in task", str(task), BUILT_IN)
     return BUILT_IN[name]
 
@@ -78,7 +80,7 @@ def source_of(task: BaseTask) -> str | None:
 
 def as_section(task: BaseTask) -> dict[str, Any]:
     custom = {} if is_built_in(task) else {"custom": True}
-    return {"name": task.name, **custom, **task.model_dump(mode="json", exclude_none=True)}
+    return {"name": task.name, **custom, **task.model_dump(mode="json")}
 
 
 def from_section(section: Any, task: TaskLike | None) -> tuple[type[BaseTask], dict[str, Any]]:
@@ -87,6 +89,9 @@ def from_section(section: Any, task: TaskLike | None) -> tuple[type[BaseTask], d
         raise InputError("Its task should be a table with a name and the task's settings.")
     settings = dict(section)
     name, custom = settings.pop("name"), settings.pop("custom", False)
+    if not isinstance(unset := settings.pop("unset", []), list):
+        raise InputError("unset should list the task's settings that are None.")
+    settings |= dict.fromkeys(map(str, unset))
     if task is not None:
         kind = task_class(task)
         if isinstance(task, BaseTask):
@@ -103,9 +108,10 @@ def from_section(section: Any, task: TaskLike | None) -> tuple[type[BaseTask], d
     return task_class(name), settings
 
 
-def kept_in(folder: Path) -> Path | None:
-    """A run folder's copy of its task, if it has one."""
-    return folder / TASK_COPY if (folder / TASK_COPY).is_file() else None
+def kept_in(folder: Path, section: Any) -> Path | None:
+    """A run folder's copy of its task, if its file's `section` says that it is a user's."""
+    custom = isinstance(section, Mapping) and section.get("custom")
+    return folder / TASK_COPY if custom and (folder / TASK_COPY).is_file() else None
 
 
 def write_template(path: Path) -> None:

@@ -12,6 +12,19 @@ from animat.search.settings import Search
 # A full covariance costs the square of the genome in memory, and its cube in time.
 _MOST_GENES_FOR_FULL_COVARIANCE = 200
 
+# What a checkpoint holds, and the library's names for it. Its own __getstate__ loses bits.
+_CHANGING = {
+    "mean": "_mean",
+    "sigma": "_sigma",
+    "covariance": "_C",
+    "axes": "_B",
+    "scales": "_D",
+    "sigma_path": "_p_sigma",
+    "covariance_path": "_pc",
+    "generation": "_g",
+    "recent_costs": "_funhist_values",
+}
+
 
 class Cma(Optimiser):
     """Searches without bounds, in a space that mirrors at them, so that a bound is no barrier."""
@@ -54,8 +67,7 @@ class Cma(Optimiser):
         return self.genes.reflect(self._cma._mean)[None]
 
     def state(self) -> State:
-        # Its private attributes, since its own __getstate__ does not restore the same bits.
-        return {name: value for name, value in vars(self._cma).items() if name != "_rng"}
+        return {name: getattr(self._cma, private, None) for name, private in _CHANGING.items()}
 
     def restore(self, state: State) -> None:
-        vars(self._cma).update(state)
+        vars(self._cma).update({private: state[name] for name, private in _CHANGING.items()})

@@ -73,20 +73,23 @@ class Evolution(ABC):
         self.not_finite += len(scores) - len(finite)
         best, mean = (max(finite), math.fsum(finite) / len(finite)) if finite else (np.nan, np.nan)
         self._history.extend((self.stage, best, mean))
-        self._review(best)
+        self._review(best, genomes, result)
 
     @abstractmethod
-    def _review(self, best: float) -> None:
-        """Decides, after each generation, how the search goes on."""
+    def _review(self, best: float, genomes: Floats, result: Evaluation) -> None:
+        """Decides, after each generation, how the search goes on, given its last round."""
 
     def champion(self) -> Floats:
         """The genome to report if the run ended now."""
         occasion = self._closer_look("champion")
         return self._favourite(occasion._replace(lifetimes=max(32, occasion.lifetimes)))[0]
 
+    def _candidates(self) -> Floats:
+        return self.optimiser.candidates()
+
     def _favourite(self, occasion: Occasion) -> tuple[Floats, Evaluation]:
-        """The optimiser's best genome and its scores, on lifetimes that selection has not seen."""
-        genomes = self.optimiser.candidates()
+        """The best candidate and its scores, on lifetimes that selection has not seen."""
+        genomes = self._candidates()
         result = self.problem.evaluate(genomes, occasion)
         ranking = result.ranking()
         best = ranking.argmax()

@@ -67,6 +67,7 @@ class Evaluation(NamedTuple):
 class Problem(Protocol):
     genes: Genes
     stages: int
+    standing: dict[str, float]  # the goals' measures at the last look, for showing progress
 
     def evaluate(self, genomes: Floats, occasion: Occasion) -> Evaluation: ...
 

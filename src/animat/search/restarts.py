@@ -3,7 +3,7 @@
 import numpy as np
 
 from animat.search.evolution import Evolution
-from animat.search.problem import Floats, Problem
+from animat.search.problem import Evaluation, Floats, Problem
 from animat.search.settings import Search
 
 _REVIEW_EVERY = 10  # generations
@@ -23,7 +23,7 @@ class Restarts(Evolution):
         self.best: Floats | None = None  # over all attempts
         self.best_rank = [0, -np.inf]
 
-    def _review(self, best: float) -> None:
+    def _review(self, best: float, genomes: Floats, result: Evaluation) -> None:
         if self.generation % _REVIEW_EVERY:
             return
         genome, result = self._favourite(self._closer_look("favourite"))

@@ -30,6 +30,9 @@ class BaseTask(Settings):
             raise unknown("protocol", protocol, self.protocols)
         return self.replace(**self.protocols[protocol])
 
+    def protocol_names(self) -> list[str]:
+        return list(self.protocols)
+
     def in_generation(self, generation: int) -> Self:
         """This task as it is in a given generation, for a world that changes as evolution goes."""
         return self

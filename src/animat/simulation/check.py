@@ -58,11 +58,15 @@ def digest(task: Task) -> str:
 
 def _require_declarations(task: Task) -> None:
     if not isinstance(task, Task):
-        raise TaskError(f"{task!r:.80} is not a task: pass one such as animat.tasks.Thermotaxis().")
+        raise TaskError(
+            f"This needs a CTRNN task, such as Thermotaxis(), and not {type(task).__name__}."
+        )
     title = type(task).__name__
     for name in "Trial", "World":
         if not hasattr(getattr(task, name, None), "_fields"):
             raise TaskError(f"{title} needs a nested `class {name}(NamedTuple)`.")
+    for name in {"name", "custom", "unset", "seed"} & type(task).model_fields.keys():
+        raise TaskError(f"{title} cannot have a setting called {name}: animat uses that name.")
     if "duration" not in task.Trial._fields:
         raise TaskError(f"{title}.Trial needs a field called duration.")
     if isinstance(task.sensors, str):
@@ -82,12 +86,12 @@ def channel_names(model: Model) -> list[str]:
 
 def check(task: Task) -> None:
     """Raises `TaskError` if the kernel would not do what the task's Python says."""
-    if fingerprint(task) != fingerprint(task):
-        raise TaskError(
-            f"{task.name} computes something different each time it is traced. begin, sense, act "
-            "and measure must have no side effects, and draw noise only with "
-            "animat.lanes.uniform and animat.lanes.gaussian."
-        )
+    _require_declarations(task)
+    check_lifetimes(task)
+    check_kernel(task)
+
+
+def check_lifetimes(task: Task) -> None:
     with explained(task.name):
         for stage in range(1, task.stages + 1):
             lifetimes, again = (draw(task, 8, ("check",), stage) for _ in range(2))
@@ -98,9 +102,18 @@ def check(task: Task) -> None:
                 )
             if not lifetimes.scored.any():
                 raise TaskError(f"{task.name} scores none of its trials in stage {stage}.")
-        # Random circuits may well reach a NaN, which is the score's business to report.
-        with np.errstate(all="ignore"):
-            found = list(_disagreements(task, lifetimes))
+
+
+def check_kernel(task: Task) -> None:
+    if fingerprint(task) != fingerprint(task):
+        raise TaskError(
+            f"{task.name} computes something different each time it is traced. begin, sense, act "
+            "and measure must have no side effects, and draw noise only with "
+            "animat.lanes.uniform and animat.lanes.gaussian."
+        )
+    # Random circuits may well reach a NaN, which is the score's business to report.
+    with explained(task.name), np.errstate(all="ignore"):
+        found = list(_disagreements(task, draw(task, 1, ("check",))))
     if len(found) > _MOST_DISAGREEMENTS:
         raise TaskError(
             f"{task.name} differs when compiled: {found[0]}. Look for side effects, or for code "

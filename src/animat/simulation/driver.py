@@ -36,13 +36,14 @@ def live(
     places: Integers,
     readings: Words,
     script: Words,
+    cues: Integers,
 ) -> None:
     """Claims lives from `shared` and runs them, until none is left. Floats travel as raw words.
 
     The table's rows are the circuit, the trial, the state, scratch and the readings. Between
     trials, each life's state waits in `kept`. A trial is read every `every` steps, if that is not
-    0, and at its end, into `readings[:, circuit, places[trial]:places[trial + 1]]`. Before each
-    reading, the last rows of the trial are set from that place in `script`, if it has columns.
+    0, and at its end, into `readings[:, circuit, places[trial]:places[trial + 1]]`. If `script` has
+    columns, the trial's last rows are set from `script[cues[trial] + step]` before every step.
     """
     width, lives = table.shape[2], len(circuits) * len(order)
     trial_row = circuits.shape[1]
@@ -87,8 +88,9 @@ def live(
             while living:
                 due = every > 0 and now % every == 0
                 for lane in range(living if script.shape[1] else 0):
+                    cue = cues[trial[seated[lane]]] + min(now, end[seated[lane]] - 1)
                     for row in range(script.shape[1]):
-                        word = script[places[trial[seated[lane]]] + now, row]
+                        word = script[cue, row]
                         table[lane // width, state_row - script.shape[1] + row, lane % width] = word
                 if due or end[seated[living - 1]] == now:
                     call(loops[_READ], table, living, now, now + 1)
@@ -109,7 +111,9 @@ def live(
                 if shared[CANCELLED]:
                     return
                 if living:
-                    stop = min(end[seated[living - 1]], now + _LONGEST_CALL)
+                    stop = min(
+                        end[seated[living - 1]], now + (1 if script.shape[1] else _LONGEST_CALL)
+                    )
                     if every:
                         stop = min(stop, now - now % every + every)
                     # `cycle` ends one step and starts the next: those two halves overlap best.

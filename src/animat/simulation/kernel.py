@@ -53,15 +53,6 @@ def _trial_words(lifetimes: Lifetimes) -> NDArray[np.uint32]:
     return np.hstack([_words([lifetimes.trials], count), lifetimes.keys, _words(held, count)])
 
 
-def _script(lifetimes: Lifetimes) -> NDArray[np.uint32]:
-    """The replayed values at each place. A trial's end is a place, but no step."""
-    if not lifetimes.replayed:
-        return np.empty((0, 0), np.uint32)
-    ends = np.cumsum(lifetimes.steps)
-    columns = [np.insert(values, ends, np.nan) for values in lifetimes.replayed.values()]
-    return _words(columns, len(columns[0]))
-
-
 class Kernel:
     """Machine code for one model, which reads the given channels."""
 
@@ -82,14 +73,6 @@ class Kernel:
         threads: int | None = None,
     ) -> NDArray[np.float32]:
         """Readings by channel, circuit and place. With `every` at 0, a place is a trial's end."""
-        if lifetimes.replayed and every != 1:  # a replay must stop at every step
-            wanted = [
-                start + np.append(np.arange(0, steps if every else 0, every or 1), steps)
-                for start, steps in zip(places(lifetimes, 1), lifetimes.steps, strict=False)
-            ]
-            return self.run(circuits, lifetimes, every=1, threads=threads)[
-                ..., np.concatenate(wanted)
-            ]
         count, width = len(circuits.biases), self._code.width
         coefficients = fold(circuits, self.model.task.dt, np.float32).astype(np.float32)
         starts = places(lifetimes, every)
@@ -101,7 +84,8 @@ class Kernel:
             _trial_words(lifetimes),
             *(lifetimes.steps, lifetimes.first, order, every, starts),
             readings.view(np.uint32),
-            _script(lifetimes),
+            _words(lifetimes.replayed.values(), lifetimes.steps.sum() * bool(lifetimes.replayed)),
+            np.cumsum(lifetimes.steps) - lifetimes.steps,
         )
         cost = count * float(lifetimes.steps.sum()) * self._rows
         needed = -(-count * len(lifetimes) // width)

@@ -24,7 +24,12 @@ def world_column(task: Task, field: str) -> str:
 
 
 def record_lives(
-    task: Task, circuit: Circuit, lifetimes: Lifetimes, every: int = 1, compiled: bool = True
+    task: Task,
+    circuit: Circuit,
+    lifetimes: Lifetimes,
+    every: int = 1,
+    compiled: bool = True,
+    threads: int | None = None,
 ) -> pd.DataFrame:
     """A row for every `every` steps, holding what the agent senses and is as the step starts."""
     model = Model(task, circuit.neurons, lifetimes.channels)
@@ -38,7 +43,7 @@ def record_lives(
         )
     circuits = Parameters.stack([circuit], task.sensors)
     if compiled:
-        tape = Rollout(task).read(channels, circuits, lifetimes, every)[:, 0].astype(float)
+        tape = Rollout(task, threads).read(channels, circuits, lifetimes, every)[:, 0].astype(float)
     else:
         require_fit(task, circuit.neurons, circuit.time_constants.min())
         tape = uncompiled.run(model, channels, circuits, lifetimes, every)[:, 0]

@@ -12,7 +12,7 @@ import numpy.typing as npt
 from animat.circuit import Parameters
 from animat.errors import unknown
 from animat.lanes.program import Table
-from animat.simulation.check import channel_names, check, fingerprint
+from animat.simulation.check import channel_names, check_kernel, check_lifetimes, fingerprint
 from animat.simulation.kernel import Kernel
 from animat.simulation.lifetimes import Lifetimes
 from animat.simulation.mistakes import explained
@@ -23,21 +23,26 @@ _MOST_READINGS = 4_000_000  # held at once while scoring
 
 
 @dataclass(frozen=True)
-class _Traced:
-    """A task, equal to any other that compiles to the same code."""
+class _Keyed:
+    """A task as a cache sees it: equal to any other with the same key."""
 
     task: Task = field(compare=False)
-    fingerprint: tuple[Any, ...]
+    key: tuple[Any, ...]
 
 
 @functools.lru_cache(64)
-def _checked_measures(traced: _Traced) -> list[str]:
-    check(traced.task)
+def _check_lifetimes(keyed: _Keyed) -> None:
+    check_lifetimes(keyed.task)
+
+
+@functools.lru_cache(64)
+def _checked_measures(traced: _Keyed) -> list[str]:
+    check_kernel(traced.task)
     return list(Model(traced.task, fewest_neurons(traced.task)).measures(Table(0)))
 
 
 @functools.lru_cache(64)
-def _kernel(traced: _Traced, neurons: int, channels: tuple[str], held: tuple[str, ...]) -> Kernel:
+def _kernel(traced: _Keyed, neurons: int, channels: tuple[str], held: tuple[str, ...]) -> Kernel:
     model = Model(traced.task, neurons, held)
     for name in set(channels) - set(known := channel_names(model)):
         raise unknown("channel", name, known)
@@ -61,7 +66,8 @@ class Rollout:
 
     def __init__(self, task: Task, threads: int | None = None) -> None:
         self.task, self.threads = task, threads
-        self._traced = _Traced(task, fingerprint(task))
+        self._traced = _Keyed(task, fingerprint(task))
+        _check_lifetimes(_Keyed(task, (type(task), type(task).lifetime, repr(task))))
         self.measures = _checked_measures(self._traced)
         self._kernel = functools.cache(functools.partial(_kernel, self._traced))
 

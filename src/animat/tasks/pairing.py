@@ -35,6 +35,7 @@ class Pairing(Task):
             "lifetimes": (16, 8, 8, 8),
             "coarseness": 2.5,
             "gate": 0.9,
+            "sigma": 0.4,
         },
     }
 
@@ -85,7 +86,11 @@ class Pairing(Task):
         return self.World(error, mouth)
 
     def measure(self, world: Any, trial: Any) -> Mapping[str, Number]:
-        return {"accuracy": 1 - world.error}
+        return {"accuracy": 1 - world.error, "squared_error": world.error**2}
+
+    def merit(self, means: Mapping[str, Number], polishing: bool) -> Number:
+        # Accuracy alone settles for three cases in four. The square keeps pulling at the fourth.
+        return means["accuracy"] if polishing else 1 - means["squared_error"]
 
     def environment(self, trial: Any) -> str:
         return "warm" if trial.paired > 1.5 else "cool"

@@ -80,7 +80,11 @@ class Thermotaxis(Task):
         x: Number
         y: Number
         heading: Number
-        distance: Number = 0  # from the food, summed over steps
+        # The step works in degrees, with the slope applied once, as the trial begins.
+        temperature: Number
+        warming: Number  # in a step straight up the slope, for each unit of output
+        far: Number  # a distance of 20
+        gap: Number = 0  # from the food, summed over steps
         eaten: Number = 0
         choice: Number = 0  # the first band entered: 1 nutritious, -1 the other, 0 none yet
 
@@ -110,34 +114,37 @@ class Thermotaxis(Task):
                 duration, x = rng.uniform(80, 100), rng.uniform(-2, 2)
                 yield self.Trial(duration, trial > 0, x, math.tau * turns, *bands)
 
-    def begin(self, world: Any, trial: Any) -> Any:
-        return self.World(x=trial.x, y=0, heading=trial.heading)
+    @property
+    def _stride(self) -> float:
+        """Distance, and also turn, in a step for each unit of output: the body has radius 1."""
+        return self.wheel_speed / 2 * self.dt
 
-    def _locate(self, x: Number, trial: Any) -> tuple[Number, Number, Number, Number]:
-        """The temperature at x, the distance to the food, and whether x is in each band."""
-        slope = trial.slope if self.slope_variation else self.slope  # a constant is faster
-        temperature = slope * x
+    def begin(self, world: Any, trial: Any) -> Any:
+        in_degrees = (trial.slope * distance for distance in (trial.x, self._stride, 20))
+        return self.World(trial.x, 0, trial.heading, *in_degrees)
+
+    def _locate(self, temperature: Number, trial: Any) -> tuple[Number, Number, Number]:
+        """The degrees to the middle of the food, and whether this is in each band."""
         to_food, to_poison = abs(temperature - trial.food_at), abs(temperature - trial.poison_at)
-        reach = self.band_width / 2
-        return temperature, to_food * (1 / slope), to_food <= reach, to_poison <= reach
+        return to_food, to_food <= self.band_width / 2, to_poison <= self.band_width / 2
 
     def sense(self, world: Any, trial: Any, t: Number) -> Sequence[Number]:
-        temperature, _, on_food, on_poison = self._locate(world.x, trial)
-        return temperature, where(on_food, trial.food, where(on_poison, trial.poison, 0))
+        _, on_food, on_poison = self._locate(world.temperature, trial)
+        return world.temperature, where(on_food, trial.food, where(on_poison, trial.poison, 0))
 
     def act(self, world: Any, trial: Any, t: Number, motors: Sequence[Number]) -> Any:
         right, left = motors
-        stride = self.wheel_speed / 2 * self.dt  # the body has radius 1
-        x = world.x + (right + left) * stride * cos(world.heading)
-        _, gap, on_food, on_poison = self._locate(x, trial)
+        temperature = world.temperature + (right + left) * world.warming * cos(world.heading)
+        gap, on_food, on_poison = self._locate(temperature, trial)
         meal = where(on_food, 1, where(on_poison, self.poison_score, 0))
         band = where(on_food, 1, where(on_poison, -1, 0))
-        return self.World(
-            x=x,
-            y=world.y + (right + left) * stride * sin(world.heading),
-            heading=world.heading + (right - left) * stride,
+        return world._replace(
+            x=temperature / trial.slope,
+            y=world.y + (right + left) * self._stride * sin(world.heading),
+            heading=world.heading + (right - left) * self._stride,
+            temperature=temperature,
             # The two integrals of equation 2.
-            distance=where(t < 50, world.distance + minimum(gap, 20), world.distance),
+            gap=where(t < 50, world.gap + minimum(gap, world.far), world.gap),
             eaten=where((t >= 30) & (t < 80), world.eaten + meal, world.eaten),
             choice=where(world.choice == 0, band, world.choice),
         )
@@ -146,7 +153,7 @@ class Thermotaxis(Task):
         until_30, until_50, until_80 = (math.ceil(t / self.dt - 1e-9) for t in (30, 50, 80))
         return {
             "success": world.eaten / (until_80 - until_30),
-            "approach": 1 - world.distance / (20 * until_50),
+            "approach": 1 - world.gap / (world.far * until_50),
             "first_choice": where(world.choice > 0, 1, 0),
         }
 
@@ -168,7 +175,7 @@ class Thermotaxis(Task):
 
     def events(self, senses: Mapping[str, Number]) -> Mapping[str, Number]:
         hot, food = senses["temperature"] > 0, senses["food"]
-        tastes = {"food": food > 0.5, "poison": food < -0.5}
+        tastes = {"food": food > 0, "poison": food < 0}
         sides = {"hot": hot, "cold": ~hot}
         return {
             f"{side} {taste}": sides[side] & tastes[taste] for taste in tastes for side in sides
@@ -178,7 +185,9 @@ class Thermotaxis(Task):
         """Sections 4.2 to 4.4."""
         bands, half = {"hot": self.band, "cold": -self.band}, self.band_width / 2
         regimes = {"no food": Regime("temperature", (-self.band - 5.5, self.band + 5.5))}
-        for (taste, food), (side, at) in product([("food", 1), ("poison", -1)], bands.items()):
+        for (taste, food), (side, at) in product(
+            [("food", 1), ("poison", self.poison)], bands.items()
+        ):
             regimes[f"{side} {taste}"] = Regime(
                 "temperature", (at - half, at + half), {"food": food}
             )
@@ -208,7 +217,7 @@ class Thermotaxis(Task):
             return f"This agent learns: {share}."
         if not choice.high < 0.9:
             return f"Too few lifetimes to tell whether this agent learns: {share}."
-        if choice.low > 0.6:
+        if choice.mean > 0.6:
             return f"This agent learns only in part: {share}, and a learner reaches 90%."
         if success.mean >= 0.75:
             return f"This agent searches, but does not learn: it finds the food, yet {share}."

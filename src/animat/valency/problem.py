@@ -49,6 +49,7 @@ class ValencyProblem:
 
     def __init__(self, task: Valency, search: Search, threads: int | None) -> None:
         self._task, self._goals, self._threads = task, search.goals, threads
+        self.standing: dict[str, float] = {}
         self.genes = encoding.genes(task)
         for name in search.goals:
             if name not in (measures := ["fitness", *["perfect"] * (task.optimum is not None)]):
@@ -58,11 +59,13 @@ class ValencyProblem:
         task = self._task.in_generation(occasion.generation)
         total, heirs = np.zeros(len(genomes)), None
         for lifetime in range(occasion.lifetimes):
-            stream = *occasion.stream, lifetime
-            lives = list(_batches(task, genomes, stream, self._threads))
-            total += np.concatenate([batch.fitness for batch in lives])
-        if self._task.lamarckian:
-            learned = np.concatenate([batch.values for batch in lives]).reshape(len(genomes), -1)
+            batches = _batches(task, genomes, (*occasion.stream, lifetime), self._threads)
+            fitness, values = zip(
+                *((lives.fitness, lives.values) for lives in batches), strict=True
+            )
+            total += np.concatenate(fitness)
+        if task.lamarckian:
+            learned = np.concatenate(values).reshape(len(genomes), -1)
             heirs = np.hstack([genomes[:, : self.genes.length], learned])
         return Evaluation(total / occasion.lifetimes, genomes=heirs)
 
@@ -71,4 +74,5 @@ class ValencyProblem:
             return False
         task = self._task.in_generation(occasion.generation)
         found = estimates(task, genome, 200, occasion.stream, self._threads)
+        self.standing = {name: found[name].mean for name in self._goals}
         return all(found[name].low >= goal for name, goal in self._goals.items())

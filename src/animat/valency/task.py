@@ -25,6 +25,10 @@ class Inversion(BaseTask):
 
     protocols: ClassVar = {"normal": {"inverted": False}, "inverted": {"inverted": True}}
 
+    def protocol_names(self) -> list[str]:
+        """The headline is for the agent's own world."""
+        return sorted(self.protocols, key=lambda name: (name == "inverted") != self.inverted)
+
     def in_generation(self, generation: int) -> Self:
         if self.invert_every and generation // self.invert_every % 2:
             return self.model_copy(update={"inverted": not self.inverted})
@@ -83,6 +87,11 @@ class Valency(Inversion):
     def _consistent(self) -> Self:
         if self.lamarckian and not self.learns:
             raise ValueError("Model 2 learns nothing, so lamarckian cannot apply to it.")
+        if self.invert_within >= self.steps:
+            raise ValueError(
+                f"The competition ends after {self.steps} decisions, before an inversion within it "
+                "would come: lower invert_within, or set competition=life."
+            )
         if self.episodes * self.episode_steps > _MOST_UPDATES:
             raise ValueError(f"episodes times episode_steps must be at most {_MOST_UPDATES:,}.")
         return self

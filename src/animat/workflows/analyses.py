@@ -124,8 +124,8 @@ def _machines(notes: Notes, experiment: Experiment) -> None:
         {name: m.fidelity for name, m in both.items()}, names=["machine"]
     ).reset_index(0)
     tested = (
-        "On held-out lives. For choices, the machine runs from birth on the inputs alone, and a "
-        "plain one also drives the body."
+        "On held-out lives. For choices, the machine runs from birth on the inputs alone. A "
+        "plain one must also drive the body, and reach the agent's outcome."
     )
     confirmed = (
         "The circuit was placed in each state. chooses_so is how often it then chose as listed, "

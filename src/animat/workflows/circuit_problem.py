@@ -32,6 +32,7 @@ class CircuitProblem:
             require_fit(each, architecture.neurons, fastest)
         for name in search.goals.keys() - set(rollout.measures):
             raise unknown("measure to be a goal called", name, rollout.measures)
+        self.standing: dict[str, float] = {}
         needed = set(rollout.read_by(task.fitness))
         for polishing in (False, True) * search.guided:
             needed.update(rollout.read_by(functools.partial(task.merit, polishing=polishing)))
@@ -55,18 +56,19 @@ class CircuitProblem:
         if not goals:
             return False
         rough = self._means(self._rollout.measures, genome[None], occasion)
+        self.standing = {name: float(rough[name][0]) for name, _ in goals}
         if not all(rough[name][0] >= goal - 0.01 * abs(goal) for name, goal in goals):
             return False
-        circuit = self.encoding.decode(genome[None])
+        circuit, task = (
+            self.encoding.decode(genome[None]),
+            self._task.in_generation(occasion.generation),
+        )
+        test = Rollout(task.under(task.protocol_names()[0]), self._threads)
         # Many genomes get a look, so a lone 95% interval would let a lucky one through.
         for lifetimes, margins in (_GLANCE, 0), (_SCRUTINY, 1.5):
-            found = estimates(self._test, circuit, lifetimes, (*occasion.stream, lifetimes))
+            found = estimates(test, circuit, lifetimes, (*occasion.stream, lifetimes))
             for name, goal in goals:
                 mean, low, _ = found[name]
                 if not mean - margins * (mean - low) >= goal:
                     return False
         return True
-
-    @functools.cached_property
-    def _test(self) -> Rollout:
-        return Rollout(self._task.under(next(iter(self._task.protocols))), self._threads)

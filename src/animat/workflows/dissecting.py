@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from animat.report.page import Page, Table, as_csv
 from animat.report.progress import Progress
 from animat.runs import beer, files, folder
 from animat.runs.agent import Agent, AgentLike, ValencyAgent, as_agent
-from animat.runs.config import changed_task
+from animat.runs.config import changed_agent
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
 from animat.settings import checked_seed, whole_number
@@ -59,8 +59,7 @@ def subject_of(
     if isinstance(source, str | Path) and task is None and beer.is_ns(Path(source)):
         source = beer.read(Path(source))
     if not isinstance(source, Circuit):
-        agent = as_agent(source, task)
-        return replace(agent, task=changed_task(agent.task, changes))
+        return changed_agent(as_agent(source, task), changes)
     if changes:
         raise InputError("A circuit with no task has no settings: name one with --task.")
     return source

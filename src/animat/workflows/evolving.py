@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:  # slow to import, and needed only once evolution is over
 
 _CHECKPOINT_EVERY = 2.0  # seconds
 _SAVING_SHARE = 0.02  # of the time, at most: a long history is slow to write
+_MOST_MARKS = 30
 _TEST_LIFETIMES = 1000  # at most; `animat test` does the full test
 
 
@@ -72,10 +74,11 @@ class Run:
             course += f" and {restarts} restart{'s' * (restarts > 1)}"
         wanted = " and ".join(f"{name} ≥ {goal:g}" for name, goal in goals.items())
         if self.found is None:
-            among = "found in" if evolution.settings.restarts else "of the last population, after"
-            lines = [f"This is the best agent {among} {course}."]
+            lines = [f"This is the best agent found in {course}."]
         elif self.found:
             lines = [f"It meets the goals, {wanted}, after {course}."]
+        elif evolution.found:
+            lines = [f"It met the goals, {wanted}, after {course}, but this test falls short."]
         else:
             lines = [
                 f"No agent that meets the goals, {wanted}, was found in {course}: this one "
@@ -99,10 +102,17 @@ class Run:
         evidence = [
             Table("The test", self.scores.method, self.scores.rows()),
             *family_of(config.task).figures(self.agent, config.seed, self._threads),
-            fitness_figure(self.history, evolution.restarted, gate),
+            fitness_figure(self.history, evolution.restarted, gate, self._changes_of_world()),
         ]
         title = f"animat evolve: {config.task.name}, seed {config.seed}"
         return Page(title, self.scores.verdict, self.outcome, evidence, config.flat())  # type: ignore[arg-type]
+
+    def _changes_of_world(self) -> list[int]:
+        """The generations in which the task changed, if they are few enough to mark."""
+        worlds = itertools.pairwise(map(self.config.task.in_generation, range(len(self.history))))
+        changes = (i for i, (one, two) in enumerate(worlds, 1) if one is not two and one != two)
+        found = list(itertools.islice(changes, _MOST_MARKS + 1))
+        return found if len(found) <= _MOST_MARKS else []
 
     def as_dict(self) -> dict[str, Any]:
         evolution = self._evolution
@@ -125,14 +135,16 @@ class Run:
 
 def _status(evolution: Evolution) -> str:
     _, best, mean = evolution.history(last=1)[0]
-    parts = [f"generation {evolution.generation:,}"]
+    parts = [f"generation {evolution.generation:,} of {evolution.settings.generations:,}"]
     if evolution.restarted:
         parts.append(f"attempt {len(evolution.restarted) + 1}")
-    if evolution.polishing:
-        parts.append("polishing")
-    elif evolution.problem.stages > 1:
+    if evolution.polishing and (standing := evolution.problem.standing):
+        goals = evolution.settings.goals
+        gaps = (f"{name} {value:.3f}/{goals[name]:g}" for name, value in standing.items())
+        return f"{', '.join(parts)}, polishing: {', '.join(gaps)}"
+    if evolution.problem.stages > 1:
         parts.append(f"stage {evolution.stage} of {evolution.problem.stages}")
-    return ", ".join(parts) + f": best {best:.3f}, mean {mean:.3f}"
+    return f"{', '.join(parts)}: best {best:.3f}, mean {mean:.3f}"
 
 
 @contextmanager
@@ -181,7 +193,8 @@ def evolve_config(
     config: Config, out: Path | None, threads: int | None = None, progress: bool | None = None
 ) -> Run:
     with _evolved(config, out, threads, Progress(progress)) as evolution:
-        agent = family_of(config.task).agent(config, evolution.champion())
+        last_world = config.task.in_generation(evolution.generation - 1)
+        agent = family_of(config.task).agent(replace(config, task=last_world), evolution.champion())
         if out:
             agent.save(out / AGENT_FILE)
         lifetimes = min(_TEST_LIFETIMES, config.task.test_lifetimes)
@@ -190,7 +203,8 @@ def evolve_config(
         )
         run = Run(config, agent, scores, out, evolution, threads)
         if out:
-            files.write(out / "test.json", json.dumps(scores.as_dict(), indent=2) + "\n")
+            content = {"format": "animat-test", "version": 1} | scores.as_dict()
+            files.write(out / "test.json", json.dumps(content, indent=2) + "\n")
             run.report.save(out)
     return run
 

@@ -74,7 +74,7 @@ def _paths(agent: Agent, lives: list[list[Any]]) -> list[Exhibit]:
         return [paths_figure([dict(pair for row in rows for pair in row.items())], "First trials.")]
     caption = (
         "Each row follows the same lives: in their first trial, after one trial in that "
-        "environment, and likewise when the environment changes."
+        "environment, and likewise when the environment changes. Long excursions are cropped."
     )
     return [paths_figure(rows, caption)]
 

@@ -1,17 +1,17 @@
 """`test`: an agent's scores on fresh lifetimes."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from animat.report.progress import Progress
 from animat.runs.agent import AgentLike, as_agent
-from animat.runs.config import changed_task
+from animat.runs.config import changed_agent
 from animat.runs.scores import Scores
 from animat.settings import checked_seed, whole_number
 from animat.simulation.lifetimes import MOST_LIFETIMES
 from animat.workflows.families import family_of
 
+_FEWEST_FOR_A_VERDICT = 20  # lifetimes; fewer may all agree by luck
 _STEP_CHECK = 400  # lifetimes, at most
 
 
@@ -34,11 +34,13 @@ def test(
     task = loaded.task
     count = task.test_lifetimes if lifetimes is None else lifetimes
     count = whole_number("lifetimes", count, 1, MOST_LIFETIMES)
-    names = [protocols] if isinstance(protocols, str) else protocols or list(task.protocols)
-    agents = {
-        name: dataclasses.replace(loaded, task=changed_task(task.under(name), settings or {}))
-        for name in names
-    }
+    names = [protocols] if isinstance(protocols, str) else protocols or task.protocol_names()
+    agents = {name: changed_agent(loaded, settings or {}, name) for name in names}
+    # Where the settings make protocols alike, only the one whose name is still true is run.
+    untouched = [name for name in names if agents[name].task == task.under(name)]
+    for name in reversed(names):
+        if name not in untouched and sum(agents[name] == each for each in agents.values()) > 1:
+            del agents[name]
     line, done = Progress(progress), 0
 
     def on_batch(lifetimes: int) -> None:
@@ -55,11 +57,14 @@ def test(
         line.clear()
     check = None
     if not protocols:
-        changed = dataclasses.replace(loaded, task=changed_task(task, settings or {}))
+        changed = changed_agent(loaded, settings or {})
         check = family_of(task).step_check(
             changed, min(count, _STEP_CHECK), ("test", seed), threads
         )
-    return Scores(scores, count, seed, agents[names[0]].task.verdict(scores), check)
+    verdict = next(iter(agents.values())).task.verdict(scores)
+    if count < min(_FEWEST_FOR_A_VERDICT, task.test_lifetimes):
+        verdict = f"A verdict needs at least {_FEWEST_FOR_A_VERDICT} lifetimes."
+    return Scores(scores, count, seed, verdict, check)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # pytest would collect it from users' modules
