@@ -18,6 +18,7 @@ class Battery(animat.Task):
 
     sensors = ("light", "charge")
     motors: ClassVar = {"forward": -2, "back": -1}
+    axes = ("position", "charge, in eighths")
     defaults: ClassVar = {"search": {"goals": {"work": 0.5}, "lifetimes": 4, "sigma": 0.5}}
 
     class Trial(NamedTuple):
@@ -66,7 +67,7 @@ class Battery(animat.Task):
         return animat.Dissection(regimes=regimes, barren={})
 
     def draw(self, world, trial):
-        return [  # position across, and charge upwards
+        return [
             animat.Box(0, 1, -math.inf, math.inf, "good", "charger"),
             animat.Box(6, 8, -math.inf, math.inf, "plain", "work"),
             animat.Body(world.x, 8 * world.charge, 0.3),

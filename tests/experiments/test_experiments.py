@@ -6,6 +6,7 @@ from animat import experiments as run
 from animat.experiments import Experiment
 from animat.experiments.searching import period_of
 from animat.report import findings
+from animat.statistics import estimate
 from animat.tasks import Walker
 
 
@@ -63,7 +64,11 @@ def test_a_replay_drives_the_circuit_as_the_donors_senses_did(few):
 
 def test_scores_are_means_over_scored_trials_and_differences_are_paired(intact):
     baseline = intact.run()
-    assert tuple(baseline.minus(baseline)["fitness"]) == (0, 0, 0)
+    changed = intact.changing({"poison": -0.8}).run()
+    lives = intact.lifetimes
+    gains = lives.totals(changed.measures["success"] - baseline.measures["success"])
+    expected = estimate(gains, lives.totals(lives.scored))
+    assert changed.minus(baseline)["success"] == pytest.approx(expected, rel=0.05)
     table = baseline.table()
     assert baseline.scores()["success"].mean == pytest.approx(
         table.success[table.trial_scored == 1].mean()
@@ -137,3 +142,20 @@ def test_the_pairing_circuit_is_a_plain_machine(data):
     assert plain.fits
     assert plain.remembers
     assert interactive is None
+
+
+def test_analyses_keep_a_hold_or_refuse_it(intact):
+    assert run.forgetting(intact.holding({"output_3": 0, "output_4": 0})).right.max() == 0
+    with pytest.raises(animat.InputError, match="cannot carry over"):
+        run.transplants(intact.holding({"food": 0}, trials=1))
+
+
+def test_a_changed_slope_moves_the_food(few):
+    ends = few.changing({"slope": 1.2}).run().table().query("success > 0.99")
+    assert len(ends) > 4
+    np.testing.assert_allclose(ends.end_x, ends.trial_food_at / 1.2, atol=0.5 / 1.2)
+
+
+def test_pairing_reconditions_the_pairing_circuit_both_ways(data):
+    paired = run.reconditioning(Experiment(data / "pairing-3.json", 100))
+    assert (paired.groupby("paired").reversed.max() > 0.85).all()

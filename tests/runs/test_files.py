@@ -128,3 +128,19 @@ def test_a_circuit_without_its_sensor_weights_is_not_tested_blind(learner, tmp_p
     beer.sensors_beside(path).unlink()
     with pytest.raises(animat.InputError, match="needs sensor weights"):
         animat.Agent.load(path, "thermotaxis")
+
+
+def test_a_setting_that_is_none_stays_none(tmp_path, learner):
+    class Capped(Thermotaxis):
+        cap: float | None = 3
+
+    animat.Agent(Capped(cap=None), learner.circuit).save(tmp_path / "a.json")
+    assert animat.Agent.load(tmp_path / "a.json", Capped).task.cap is None
+    (tmp_path / "c.toml").write_text(configure(Capped(cap=None), {}).as_toml())
+    assert configure(tmp_path / "c.toml", {}, task=Capped).task.cap is None
+
+
+def test_a_stray_script_beside_a_built_in_agent_is_not_run(tmp_path, learner):
+    learner.save(tmp_path / "agent.json")
+    (tmp_path / "task.py").write_text("raise SystemExit")
+    assert animat.Agent.load(tmp_path) == learner

@@ -133,7 +133,7 @@ def test_a_run_folder_holds_what_the_manual_says(unbroken):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"seed": 9, "population": 20}, "seed is .*population is"),
+        ({"seed": 9, "population": 20}, "seed was .*population was"),
         ({"generations": 5}, "cut it short"),
     ],
 )
@@ -155,7 +155,7 @@ def test_a_foreign_folder_is_left_alone(tmp_path, name):
     assert snapshot(tmp_path) == {tmp_path / name: b"{}"}
 
 
-@pytest.mark.parametrize("name", ["run-v1", "valency-run-v1"])
+@pytest.mark.parametrize("name", ["run-v1", "valency-run-v1", "custom-run-v1"])
 def test_stored_runs_still_open_and_resume(data, tmp_path, without_report, name):
     out = shutil.copytree(data / name, tmp_path / name)
     history = (out / "history.csv").read_text()
@@ -163,3 +163,17 @@ def test_stored_runs_still_open_and_resume(data, tmp_path, without_report, name)
     animat.evolve(out, generations=25)
     assert (out / "history.csv").read_text().startswith(history)
     assert len((out / "history.csv").read_text().splitlines()) == 26
+
+
+def test_neither_edited_settings_nor_lost_checkpoints_spoil_a_run(unbroken, tmp_path):
+    task, reference = unbroken
+    out = shutil.copytree(reference, tmp_path / "copy")
+    config = (out / "config.toml").read_text()
+    (out / "config.toml").write_text(config.replace("gate = 0.8", "gate = 0.7"))
+    with pytest.raises(animat.InputError, match=r"gate was 0\.8 and is now 0\.7"):
+        animat.evolve(out)
+    for path in out.glob("*.npz"):
+        path.unlink()
+    with pytest.raises(animat.InputError, match="cut it short"):
+        animat.evolve(task, out=out, **RUNS[task] | {"generations": 5})
+    assert results(out) == results(reference)

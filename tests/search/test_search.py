@@ -144,3 +144,11 @@ def test_a_checkpoint_at_any_generation_changes_nothing(tmp_path, optimiser, res
     unbroken = finished(problem, **settings.model_dump())
     np.testing.assert_array_equal(broken.history(), unbroken.history())
     np.testing.assert_array_equal(broken.champion(), unbroken.champion())
+
+
+def test_the_champion_may_be_one_that_the_population_lost():
+    evolution = finished(
+        Bowl(), optimiser="generational", restarts=False, generations=50, mutation_rate=1
+    )
+    fitness = Bowl().evaluate(evolution.champion()[None], evolution._closer_look("")).fitness
+    assert fitness == evolution.history()[:, 1].max() > evolution.history()[-1, 1]

@@ -1,6 +1,8 @@
 """Users' mistakes, each made in a copy of the template."""
 
+import random
 from importlib import resources
+from typing import ClassVar, NamedTuple
 
 import pytest
 
@@ -32,6 +34,7 @@ def test_built_in_tasks_pass_the_checker(task):
         (CLOSENESS, "closeness = math.sin(gap)", "not those in math", "math.sin(gap)"),
         (CLOSENESS, "closeness = numpy.sin(gap)", "animat.lanes", "numpy.sin"),
         (CLOSENESS, "closeness = (gap > 1) + (gap > 2)", "cannot be added", "(gap > 1) +"),
+        (CLOSENESS, "closeness = (t > 1) + (t > 2)", "cannot be added", "(t > 1) +"),
         (CLOSENESS, "closeness = wrold.x", "wrold", "wrold.x"),
         (CLOSENESS, "closeness = = 1", "SyntaxError", "= = 1"),
         (", eye(world.heading - 0.8)", ",", "tuple of 2", "def sense"),
@@ -53,6 +56,7 @@ def test_a_mistake_is_named_with_its_file_and_line(tmp_path, old, new, advice, c
     [
         (CLOSENESS, "closeness = gap * random.random()", "each time it is traced"),
         (CLOSENESS, "closeness = gap * numpy.random.rand()", "each time it is traced"),
+        (CLOSENESS, "closeness = gap * (random.random() < 0.999)", "each time it is traced"),
         ("rng.uniform(0, math.tau)", "random.uniform(0, 6)", "only from the rng"),
         (CLOSENESS, "closeness = gap if numpy.isscalar(gap) else 1", "differs when compiled"),
         ('("left_eye", "right_eye")', '"left_eye"', "should be a tuple"),
@@ -77,3 +81,53 @@ def test_nan_never_wins_and_is_reported(tmp_path, optimiser):
     run = animat.evolve(path, generations=20, lifetimes=1, optimiser=optimiser, restarts=False)
     assert any("NaN" in sentence for sentence in run.outcome)
     assert run.history.best.notna().all()
+
+
+def test_flags_defaults_and_time_conditions():
+    class Latch(animat.Task):
+        motors: ClassVar = {"out": 0}
+
+        class Trial(NamedTuple):
+            duration: float
+            cued: bool
+
+        class World(NamedTuple):
+            done: bool = False
+            steps: float = 100
+
+        def lifetime(self, rng, stage, index):
+            yield self.Trial(3, True)
+
+        def act(self, world, trial, t, motors):
+            counts = ~world.done & ((t < 0.25) | ~(t <= 0.55))
+            return self.World(world.done | (trial.cued & (t >= 1)), world.steps + 1.0 * counts)
+
+        def measure(self, world, trial):
+            return {"steps": world.steps}
+
+    assert animat.evaluate(Latch(), [animat.Circuit([[0]], [0], [1])]) == 100 + 3 + 5
+
+
+def test_an_edited_lifetime_is_checked_though_the_kernel_is_known(learner):
+    class Careless(animat.tasks.Thermotaxis):
+        def lifetime(self, rng, stage, index):
+            return super().lifetime(random.Random(), stage, index)
+
+    animat.evaluate(learner.task, [learner.circuit], lifetimes=1)
+    with pytest.raises(animat.TaskError, match="only from the rng"):
+        animat.evaluate(Careless(), [learner.circuit], lifetimes=1)
+
+
+def test_names_that_do_not_match_are_caught():
+    class Renamed(animat.tasks.Thermotaxis):
+        def environment(self, trial):
+            return "warm"
+
+    class Misspelt(animat.tasks.Walker):
+        def choices(self, world, trial):
+            return {}
+
+    with pytest.raises(animat.TaskError, match="same names"):
+        animat.check(Renamed())
+    with pytest.warns(UserWarning, match="is choice meant"):
+        animat.check(Misspelt())

@@ -84,7 +84,7 @@ def test_value_iteration_agrees_with_what_is_learned():
     learned = live(task, population, (0,))
     assert np.median(abs(learned.values[:, 0] - exact)) < 0.05
     oracle = live(Valency(model="2"), exact.round(8).reshape(400, 30), (0,))
-    assert np.mean(oracle.fitness == learned.fitness) > 0.9
+    assert np.mean(oracle.fitness == learned.fitness) > 0.95
 
 
 def test_the_reward_network_by_hand():
@@ -181,3 +181,13 @@ def test_the_claims_rules_on_made_up_runs():
     swapped = {"1a": runs(5, 3, 700), "1b": runs(5, sawtooth.ravel(), 700), "2": runs(20, 19, 3600)}
     claims = damoulas2005.checks(dict.fromkeys(results, swapped))
     assert not any(all(check.holds for check in checks) for checks in claims.values())
+
+
+def test_an_agent_is_judged_in_its_own_world():
+    run = animat.evolve(
+        "valency", model=2, invert_every=100, generations=400, elite=1, goals={"fitness": 8}
+    )
+    assert run.agent.task.inverted
+    assert list(run.scores.protocols) == ["inverted", "normal"]
+    assert run.found
+    assert list(animat.test(run.agent, settings={"inverted": False}).protocols) == ["normal"]

@@ -29,6 +29,8 @@ from animat.report.page import as_csv
         ("evolve valency --neurons 3", "neurons"),
         ("evolve valency --set model=3", "'1a'"),
         ("evolve valency --set optimiser=cma", "whole numbers"),
+        ("evolve valency --set invert_within=100", "competition=life"),
+        ("evolve runs/frist", "not a run folder"),
         ("evolve missing.py", "No such file"),
         ("test missing.json", "No such file"),
         ("test .", "no agent.json"),
@@ -147,14 +149,14 @@ def test_dissect_says_when_an_agent_does_not_learn(forgetful):
     findings = animat.dissect(forgetful, lifetimes=100)
     assert "does not learn" in findings.report.finding
     assert "transplants" not in findings.data
-    assert "two stable states for temperature from 1.56 to 7.33" in repr(findings)
+    assert "over temperature (no food), 2 from 1.56 to 7.33" in repr(findings)
 
 
 def test_a_circuit_with_no_task_gets_its_dynamics(cli):
     Path("switch.ns").write_text("1  1  -4  1  8")
     result = cli("dissect", "switch.ns")
     # Beer's closed form puts the folds of this neuron at an input of +-1.0657.
-    assert "two stable states for input_1 from -1.07 to 1.07" in result.stdout
+    assert "2 from -1.07 to 1.07" in result.stdout
     assert "name one with --task" in cli("test", "switch.ns").stderr
 
 

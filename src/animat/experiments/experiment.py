@@ -115,7 +115,9 @@ class Experiment:
             if name in self.lifetimes.replayed:
                 raise InputError(f"{name} is being replayed, so it cannot be held too.")
             held[name] = held.get(name, np.full(len(selected), np.nan)).copy()
-            held[name][selected] = self._spread(name, value, selected)
+            held[name][selected] = values = self._spread(name, value, selected)
+            if name in numbered("output", self.circuit.neurons) and (abs(values - 0.5) > 0.5).any():
+                raise InputError(f"{name} cannot be {value!r:.60}: an output is from 0 to 1.")
         return self._with(lifetimes=dataclasses.replace(self.lifetimes, held=held))
 
     def transplanting(

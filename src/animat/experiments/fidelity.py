@@ -105,9 +105,11 @@ def _driven(
     task, lifetimes, count = experiment.task, experiment.lifetimes, len(states)
     model = Model(task, fewest_neurons(task))
     life = Life(model, Parameters.blank(model.neurons, task.sensors))
+    at_birth = {f"world.{name}": value for name, value in task.World._field_defaults.items()}
     born = lifetimes.positions()[1] == 0
     before = {
-        name: np.where(born, 0, np.roll(values, 1)) for name, values in agent.readings.items()
+        name: np.where(born, at_birth.get(name, 0), np.roll(values, 1))
+        for name, values in agent.readings.items()
     }
     model.restore(life, before)
     life.begin(lifetimes, np.arange(count))

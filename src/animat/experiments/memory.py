@@ -1,7 +1,7 @@
 """Experiments on what an agent remembers. They need the task's `environment` and `choice`."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from animat.statistics import Estimate, estimate, proportion
 
 MOMENTS = "naive", "after learning", "at a change", "just after a change"
 _MOST_FOR_PAIRS = 6  # neurons
+_STILL_REMEMBERED = 0.9  # the share of choices that a pause must leave as they were
 
 
 def options(task: Task) -> list[str]:
     """The environments that the agent chooses among. There are none if nothing is to be learned."""
-    world, trial = (kind(*np.ones((len(kind._fields), 1))) for kind in (task.World, task.Trial))
-    return list(task.choice(world, trial))
+    ones = (np.ones((len(kind._fields), 1)) for kind in (task.World, task.Trial))
+    return list(task.choice(*task.situation(*ones)))
 
 
 def moments(lifetimes: Lifetimes) -> dict[str, NDArray[np.bool_]]:
@@ -35,11 +36,16 @@ def moments(lifetimes: Lifetimes) -> dict[str, NDArray[np.bool_]]:
 def share(lifetimes: Lifetimes, hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
     """The share of some trials, with an interval that treats each life as one sample."""
     life = lifetimes.positions()[0]
-    return estimate(np.bincount(life, hits & among), np.bincount(life, among))
+    totals, counts = np.bincount(life, hits & among), np.bincount(life, among)
+    if counts.any() and totals.sum() in (0, counts.sum()):  # no variance, yet no certainty
+        return proportion(totals[counts > 0] > 0)
+    return estimate(totals, counts)
 
 
 def learning(experiment: Experiment) -> pd.DataFrame:
     """How often the agent's choice suits the environment, at each moment of a life."""
+    if not options(experiment.task):
+        raise InputError(f"{experiment.task.name} declares no choice, so none can be right.")
     outcome, lifetimes = experiment.run(), experiment.lifetimes
     right = outcome.choices == outcome.environments
     rows = [
@@ -61,8 +67,29 @@ def probes(experiment: Experiment) -> Experiment:
     return experiment.scripting(lives)
 
 
+def _waiting(probing: Experiment, waits: int = 1) -> Experiment:
+    """The same lives with trials before the probe, in which every sensor is held at 0."""
+    waiting = probing.scripting([*life, *life[-1:] * waits] for life in probing.lives)
+    return waiting.holding(dict.fromkeys(probing.task.sensors, 0.0), range(-1 - waits, -1))
+
+
+def _over_durations(
+    waiting: Experiment, trial: int, longest: float
+) -> Iterator[tuple[float, NDArray[Any], NDArray[Any]]]:
+    """The probes' choices and truths, as one trial lasts up to `longest` times as long as usual."""
+    usual = waiting.lifetimes.steps[waiting.lifetimes.first[1:] - 1].mean() * waiting.task.dt
+    for duration in np.geomspace(0.01, longest, round(3 * np.log10(longest / 0.01)) + 1) * usual:
+        duration = max(float(f"{duration:.2g}"), waiting.task.dt)
+        outcome = waiting.changing({"duration": duration}, trial).run()
+        yield duration, outcome.choices[outcome.last], outcome.environments[outcome.last]
+
+
 def transplants(experiment: Experiment) -> pd.DataFrame:
-    """How often a choice follows the donor, when neurons' states come from another environment."""
+    """How often a choice follows the donor, when neurons' states come from another environment.
+
+    Overwriting a motor can sway one choice and leave the memory alone. So `after_pause` gives the
+    same share when the transplant comes a `pause` earlier: as long as the memory itself lasts.
+    """
     probing = probes(experiment)
     before = probing.run()
     environments, states = before.environments[before.last], before.states[before.last - 1]
@@ -72,39 +99,34 @@ def transplants(experiment: Experiment) -> pd.DataFrame:
     for name in sorted(set(environments)):
         own = environments == name
         donors[own] = rng.choice(np.flatnonzero(~own), own.sum())
+
+    waiting, pause = _waiting(probing), experiment.task.dt
+    for duration, choices, _ in _over_durations(waiting, -2, 1):
+        if np.mean(choices == before.choices[before.last]) < _STILL_REMEMBERED:
+            break
+        pause = duration
+    waiting = waiting.changing({"duration": pause}, -2)
+
+    def followed(lives: Experiment, trial: int, group: tuple[int, ...]) -> Estimate:
+        after = lives.transplanting(states[donors], trial, group).run()
+        return proportion(after.choices[after.last] == environments[donors])
+
     everyone = tuple(range(1, experiment.circuit.neurons + 1))
     sizes = (0, 1, 2) if len(everyone) <= _MOST_FOR_PAIRS else (0, 1)
     groups = [group for size in sizes for group in itertools.combinations(everyone, size)]
-    rows = []
-    for group in dict.fromkeys([*groups, everyone]):
-        after = probing.transplanting(states[donors], -1, group).run()
-        followed = proportion(after.choices[after.last] == environments[donors])
-        rows.append((" ".join(map(str, group)), len(group), *followed))
-    return pd.DataFrame(rows, columns=["neurons", "count", "follows_donor", "low", "high"])
-
-
-def _after_exposure(
-    probing: Experiment, inputs: Mapping[str, float], longest: float
-) -> list[tuple[float, NDArray[Any], NDArray[Any]]]:
-    """Durations for which the senses are held before the probe, with the choices and truths."""
-    usual = probing.lifetimes.steps.mean() * probing.task.dt
-    waiting = probing.scripting([*life, life[-1]] for life in probing.lives)
-    waiting = waiting.holding(dict.fromkeys(probing.task.sensors, 0.0) | {**inputs}, -2)
-    results = []
-    for duration in np.geomspace(0.01, longest, round(3 * np.log10(longest / 0.01)) + 1) * usual:
-        duration = max(float(f"{duration:.2g}"), probing.task.dt)
-        outcome = waiting.changing({"duration": duration}, -2).run()
-        results.append(
-            (duration, outcome.choices[outcome.last], outcome.environments[outcome.last])
-        )
-    return results
+    rows = [
+        (" ".join(map(str, g)), len(g), *followed(probing, -1, g), followed(waiting, -2, g).mean)
+        for g in dict.fromkeys([*groups, everyone])
+    ]
+    columns = ["neurons", "count", "follows_donor", "low", "high", "after_pause"]
+    return pd.DataFrame(rows, columns=columns).assign(pause=pause)
 
 
 def forgetting(experiment: Experiment) -> pd.DataFrame:
     """How often the choice is still right, after a wait with every sensor at 0."""
     rows = [
         (name, delay, *proportion(choices[truths == name] == name))
-        for delay, choices, truths in _after_exposure(probes(experiment), {}, 100)
+        for delay, choices, truths in _over_durations(_waiting(probes(experiment)), -2, 100)
         for name in sorted(set(truths))
     ]
     return pd.DataFrame(rows, columns=["environment", "delay", "right", "low", "high"])
@@ -112,11 +134,17 @@ def forgetting(experiment: Experiment) -> pd.DataFrame:
 
 def reconditioning(experiment: Experiment) -> pd.DataFrame:
     """How often pairing a cue with its reward, with no action, reverses what was learned."""
-    probing = probes(experiment)
+    plan = experiment.task.dissection()
+    waiting = _waiting(probes(experiment), 2 if plan.settling else 1)
+    if plan.settling:
+        waiting = waiting.changing({"duration": plan.settling}, -2)
+    exposure = -3 if plan.settling else -2
     rows = [
         (name, duration, *proportion(choices[truths != name] == name))
-        for name, inputs in experiment.task.dissection().pairings.items()
-        for duration, choices, truths in _after_exposure(probing, inputs, 10)
+        for name, inputs in plan.pairings.items()
+        for duration, choices, truths in _over_durations(
+            waiting.holding(inputs, exposure), exposure, 10
+        )
         if (truths != name).any()
     ]
     return pd.DataFrame(rows, columns=["paired", "duration", "reversed", "low", "high"])

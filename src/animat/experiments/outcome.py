@@ -46,12 +46,12 @@ class Outcome:
     @functools.cached_property
     def choices(self) -> NDArray[Any]:
         """The environment that the agent acted as if in, or "" if it made no choice."""
-        world = self.task.World(**_named(self.readings, "world."))
+        situation = self.task.situation(
+            _named(self.readings, "world.").values(), self.lifetimes.trials.T
+        )
         choices = np.full(len(self.lifetimes.steps), "", object)
-        for name, made in self.task.choice(
-            world, self.task.Trial(*self.lifetimes.trials.T)
-        ).items():
-            choices[np.broadcast_to(made, choices.shape)] = name
+        for name, made in self.task.choice(*situation).items():
+            choices[np.broadcast_to(made, choices.shape) != 0] = name
         return choices
 
     @functools.cached_property
@@ -92,7 +92,9 @@ class Outcome:
 
     def scores(self) -> dict[str, Estimate]:
         """Each measure's mean over scored trials, and fitness, with 95% intervals."""
-        return {name: jackknife(values) for name, values in self._leave_one_out().items()}
+        scores = {name: jackknife(values) for name, values in self._leave_one_out().items()}
+        shares = [k for k, v in self.measures.items() if ((v >= 0) & (v <= 1)).all()]
+        return scores | {name: Estimate(*np.clip(scores[name], 0, 1).tolist()) for name in shares}
 
     def minus(self, baseline: "Outcome") -> dict[str, Estimate]:
         """The change in each score, from a baseline on the same lifetimes."""

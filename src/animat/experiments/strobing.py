@@ -35,7 +35,7 @@ class Alphabet:
     def read(self, senses: Mapping[str, Floats], count: int) -> Indices:
         symbols = np.full(count, NOTHING)
         for i, holds in reversed(list(enumerate(self._events(senses).values(), 2))):
-            symbols[np.broadcast_to(holds, count)] = i
+            symbols[np.broadcast_to(holds, count) != 0] = i
         return symbols
 
 

@@ -134,6 +134,8 @@ class Known(Lane):
 def lift(value: Number, kind: str = REAL) -> Lane:
     """`value` as a Lane of the given kind."""
     if not isinstance(value, Lane):
+        if kind == MASK and type(value) is int and value < 0:
+            raise TypeError("~ turns Python's True into -2: for a setting, write `not` instead")
         return Lane("constant", kind, detail={REAL: float, MASK: bool, BITS: int}[kind](value))
     if value.kind == kind:
         return value

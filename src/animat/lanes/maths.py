@@ -51,6 +51,8 @@ floor = _instruction("floor", np.floor)
 
 def where(condition: Number, x: Number, y: Number) -> Number:
     """`x` where the condition holds and `y` elsewhere. Both are always computed."""
+    if type(condition) is int:
+        condition = lift(condition, MASK).detail
     if isinstance(condition, bool | np.bool_ | Known):
         chosen = x if condition else y
         if traced(condition, chosen):

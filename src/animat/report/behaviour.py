@@ -13,6 +13,8 @@ from animat.report.style import BLUE, COLOURS, GREY, INK, KINDS, Exhibit, styled
 from animat.simulation import Body, Box, Disc, Line, Shape, Task
 from animat.simulation.recording import situation
 
+Limits = tuple[float, float]
+
 _MOST_TRACES = 14
 _FAR = 1e4  # stands in for an infinite side
 
@@ -73,8 +75,8 @@ def _scenery(axes: Axes, shape: Disc | Box | Line) -> None:
         axes.add_patch(box)
 
 
-def view(trials: Sequence[Sequence[Shape]]) -> tuple[float, float, float]:
-    """The middle and half-width of a square that holds the scenery and most of every path."""
+def view(trials: Sequence[Sequence[Shape]]) -> tuple[Limits, Limits]:
+    """Limits across and up that hold the scenery, the starts, and most of every path."""
     xs: list[float] = []
     ys: list[float] = []
     paths = []
@@ -90,18 +92,18 @@ def view(trials: Sequence[Sequence[Shape]]) -> tuple[float, float, float]:
         ys += up
     if paths:  # a lone wanderer should not shrink all the rest
         x, y, radius = np.concatenate(paths, axis=1)
+        xs += [path[0][0] for path in paths]
+        ys += [path[1][0] for path in paths]
         for values, path in (xs, x), (ys, y):
             values += [np.nanquantile(path - radius, 0.06), np.nanquantile(path + radius, 0.94)]
     (left, right), (bottom, top) = (
         (min(finite, default=0), max(finite, default=0))
         for finite in ([v for v in values if np.isfinite(v)] for values in (xs, ys))
     )
-    return (left + right) / 2, (bottom + top) / 2, 0.6 * max(right - left, top - bottom) or 1
-
-
-def _frame(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
-    x, y, half = view(trials)
-    axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+    reach = max(right - left, top - bottom) or 1
+    wide, tall = 0.6 * max(right - left, 0.8 * reach), 0.6 * max(top - bottom, 0.25 * reach)
+    centre, level = (left + right) / 2, (bottom + top) / 2
+    return (centre - wide, centre + wide), (level - tall, level + tall)
 
 
 def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
@@ -121,11 +123,13 @@ def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
 
 @styled
 def paths_figure(
-    panels: Sequence[Mapping[str, Sequence[Sequence[Shape]]]], caption: str
+    panels: Sequence[Mapping[str, Sequence[Sequence[Shape]]]], caption: str, labels: Sequence[str]
 ) -> Exhibit:
     """`panels` has a row of titled panels for each environment, each with its trials' shapes."""
     columns = max(map(len, panels))
-    figure = Figure((8, 0.7 + len(panels) * min(3.2, 8 / columns)))
+    across, up = view([t for titled in panels for trials in titled.values() for t in trials])
+    height = min(3.2, 7.5 / columns * np.ptp(up) / np.ptp(across))
+    figure = Figure((8, 0.7 + len(panels) * (height + 0.2)))
     grid = figure.subplots(len(panels), columns, sharex=True, sharey=True, squeeze=False)
     keys: dict[Any, Any] = {}
     for row, titled in zip(grid, panels, strict=True):
@@ -133,12 +137,10 @@ def paths_figure(
             draw_trials(axes, trials)
             axes.set(title=title, aspect="equal")
             keys |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-        row[0].set_ylabel("y")
-    _frame(
-        grid[0, 0], [trial for titled in panels for trials in titled.values() for trial in trials]
-    )
+        row[0].set_ylabel(labels[1])
+    grid[0, 0].set(xlim=across, ylim=up)
     for axes in grid[-1]:
-        axes.set_xlabel("x")
+        axes.set_xlabel(labels[0])
     figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=len(keys) or 1)
     data = pd.DataFrame(
         [

@@ -17,7 +17,7 @@ from animat.circuit import Circuit
 from animat.circuit.ctrnn import Floats
 from animat.report.style import BLUE, INK, RED, Exhibit, styled
 
-_MOST_DRAWN = 16  # neurons; a larger circuit is clearer as its matrix alone
+_MOST_DRAWN = 10  # neurons; a larger circuit is clearer as its matrix alone
 _MOST_NUMBERED = 8
 
 
@@ -61,7 +61,7 @@ def _clear_bend(start: Floats, end: Floats, places: Floats, radii: Floats) -> fl
         gaps = np.linalg.norm(curve[:, None] - places, axis=2) - radii
         return -min(float(gaps.min(initial=1)), 0.1)
 
-    return min((side * size for size in np.arange(0, 0.55, 0.05) for side in (1, -1)), key=crowding)
+    return min((side * size / 20 for size in range(11) for side in (1, -1)), key=crowding)
 
 
 def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
@@ -110,10 +110,14 @@ def _matrix(axes: Axes, circuit: Circuit) -> None:
     signed = np.vstack([circuit.weights, *circuit.sensor_weights.values(), circuit.biases])
     largest = np.abs(signed).max() or 1
     shaded = np.vstack([signed, np.full(n, np.nan)])
-    axes.pcolormesh(shaded, cmap="RdBu", vmin=-1.5 * largest, vmax=1.5 * largest)
+    mesh = axes.pcolormesh(shaded, cmap="RdBu", vmin=-1.5 * largest, vmax=1.5 * largest)
     if n <= _MOST_NUMBERED:
         for (row, column), value in np.ndenumerate(np.vstack([signed, circuit.time_constants])):
             axes.text(column + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", size=8)
+    else:
+        axes.figure.colorbar(
+            mesh, ax=axes, boundaries=np.linspace(-largest, largest, 101), format="%.2g"
+        )
     numbers = range(0, n, -(-n // 16))
     others = [*circuit.sensor_weights, "bias", *["time constant"] * (n <= _MOST_NUMBERED)]
     axes.set_xticks(np.add(numbers, 0.5), [str(i + 1) for i in numbers])

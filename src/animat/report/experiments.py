@@ -9,7 +9,9 @@ from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 
 from animat.experiments import SearchCycle
-from animat.report.style import BLUE, COLOURS, GREY, INK, Exhibit, styled
+from animat.report.style import BLUE, COLOURS, GREY, INK, ORANGE, Exhibit, styled
+
+_MOST_BARS = 24
 
 
 def _bars(axes: Axes, labels: Sequence[str], rows: pd.DataFrame, column: str) -> None:
@@ -22,8 +24,10 @@ def _bars(axes: Axes, labels: Sequence[str], rows: pd.DataFrame, column: str) ->
 
 @styled
 def transplant_figure(transplants: pd.DataFrame, caption: str) -> Exhibit:
-    shown = transplants.iloc[np.sort(np.argsort(-transplants.follows_donor.to_numpy())[:24])]
-    figure = Figure((8, 0.8 + 0.2 * len(shown)))
+    shown = transplants.iloc[
+        np.sort(np.argsort(-transplants.follows_donor.to_numpy())[:_MOST_BARS])
+    ]
+    figure = Figure((8, 1.1 + 0.2 * len(shown)))
     axes = figure.subplots()
     everyone = transplants["count"].max()
     labels = [
@@ -31,6 +35,18 @@ def transplant_figure(transplants: pd.DataFrame, caption: str) -> Exhibit:
         for names, count in zip(shown.neurons, shown["count"], strict=True)
     ]
     _bars(axes, labels, shown, "follows_donor")
+    axes.plot(
+        shown.after_pause,
+        range(len(shown)),
+        "D",
+        color=ORANGE,
+        mec=INK,
+        mew=0.5,
+        ms=4,
+        clip_on=False,
+        label=f"after a pause of {shown.pause.iloc[0]:g}",
+    )
+    figure.legend(loc="outside upper right")
     axes.set(xlim=(0, 1), xlabel="share of choices that follow the donor", ylabel="neurons moved")
     return Exhibit("transplants", "Where the memory is", caption, figure, transplants)
 
@@ -90,8 +106,10 @@ def start_map_figure(maps: pd.DataFrame, reads: str, caption: str) -> Exhibit:
 def lesion_figure(lesions: pd.DataFrame, caption: str) -> Exhibit:
     fitness = lesions[lesions.measure == "fitness"]
     parts, cuts = fitness[fitness.kind != "connection"], fitness[fitness.kind == "connection"]
-    parts = parts.nsmallest(24, "change").sort_index()
-    cuts = cuts.nsmallest(24, "change")
+    if max(len(parts), len(cuts)) > _MOST_BARS:
+        caption += f" Each panel has the {_MOST_BARS} largest effects, and the data file all."
+    parts, cuts = (rows.loc[rows.change.abs().nlargest(_MOST_BARS).index] for rows in (parts, cuts))
+    parts, cuts = parts.sort_index(), cuts.sort_values("change")
     figure = Figure((8, 0.9 + 0.16 * max(len(parts), len(cuts), 6)))
     row = figure.subplots(1, 2, sharex=True)
     for axes, rows, title in zip(row, (parts, cuts), ("held at its mean", "cut"), strict=True):

@@ -46,47 +46,57 @@ def on_learning(learning: pd.DataFrame, options: int) -> str:
     return f"This agent {verb}: {right}, and in {again.right:.1%} of those just after a change."
 
 
-def on_transplants(transplants: pd.DataFrame, circuit: Circuit) -> str:
+def on_transplants(transplants: pd.DataFrame, circuit: Circuit, motors: Iterable[int]) -> str:
     def named(row: Any) -> str:
         return f"neuron{'s' * (' ' in row.neurons)} {listed(row.neurons.split())}"
 
+    def smallest(column: str) -> Any:
+        enough = moved[moved[column] >= _MOST].sort_values(
+            ["count", column], ascending=[True, False]
+        )
+        return None if enough.empty else enough.iloc[0]
+
     moved = transplants[transplants["count"] > 0]
-    single = moved[moved["count"] == 1].nlargest(1, "follows_donor").iloc[0]
-    enough = moved[moved.follows_donor >= _MOST].sort_values(
-        ["count", "follows_donor"], ascending=[True, False]
-    )
-    slowest = int(circuit.time_constants.argmax()) + 1
-    if enough.empty:
+    lasting, at_once = smallest("after_pause"), smallest("follows_donor")
+    if (best := at_once if lasting is None else lasting) is None:
         whole = moved.iloc[-1].follows_donor
-        return (
-            f"No transplant reverses most choices: even the whole circuit's reverses {whole:.0%}."
-        )
-    best = enough.iloc[0]
-    effect = f"reverses {_share(best, 'follows_donor')} of choices"
-    if best["count"] == 1:
-        speed = (
-            "the slowest"
-            if best.neurons == str(slowest)
-            else f"not the slowest, which is {slowest}"
-        )
-        return f"The memory is in {named(best)} ({speed}): transplanting its state alone {effect}."
-    return (
-        f"The memory is shared by {named(best)}: transplanting them {effect}, while the best "
-        f"single one, {named(single)}, reverses {single.follows_donor:.0%}."
+        return f"No transplant reverses most choices: the whole circuit's reverses {whole:.0%}."
+    effect = (
+        f"reverses {_share(best, 'follows_donor')} of choices at once, "
+        f"and {best.after_pause:.0%} after a pause of {best.pause:g}"
     )
+    if best["count"] == 1:
+        slowest = str(circuit.time_constants.argmax() + 1)
+        speed = "the slowest" if best.neurons == slowest else f"the slowest is {slowest}"
+        text = f"The memory is in {named(best)} ({speed}): transplanting its state alone {effect}."
+        if int(best.neurons) - 1 in {i % circuit.neurons for i in motors}:
+            text = (
+                f"Transplanting {named(best)} alone {effect}. But it drives a motor, so it may "
+                "hold only the answer, and not the memory."
+            )
+    else:
+        single = moved[moved["count"] == 1].nlargest(1, "after_pause").iloc[0]
+        text = (
+            f"The memory is shared by {named(best)}: transplanting them {effect}. The best single "
+            f"one, {named(single)}, reverses {single.after_pause:.0%} after the pause."
+        )
+    if at_once is not None and at_once.neurons != best.neurons and at_once.after_pause < _MOST:
+        text += f" Transplanting {named(at_once)} sways the next choice, but that does not last."
+    return text
 
 
 def on_forgetting(forgetting: pd.DataFrame) -> str:
-    parts = []
-    for name, rows in forgetting.groupby("environment"):
-        if (lost := rows[rows.right < _MOST]).empty:
-            parts.append(f"{name} is kept for at least {rows.delay.max():,g}")
-        else:
-            parts.append(f"{name} has faded by {lost.delay.iloc[0]:,g}")
-    return (
-        f"With every sensor at 0, the memory of {listed(parts)} units of time. "
-        f"Faded means that under {_MOST:.0%} of trials have the right choice."
+    right = forgetting.groupby("delay").right.mean()  # over environments, so a bias is no memory
+    opening, kept = "With every sensor at 0, the memory", right >= _MOST
+    if kept.all():
+        return f"{opening} lasts for at least {right.index.max():,g} units of time."
+    faded: Any = kept.idxmin()
+    text = (
+        f"{opening} has faded by {faded:,g} units of time: {right[faded]:.0%} of choices are right."
     )
+    if right[faded:].max() > right[faded] + 0.15 or right.min() < right.iloc[-1] - 0.15:
+        text += " Longer waits give uneven results, as they would if the circuit oscillates."
+    return text
 
 
 def on_reconditioning(pairings: pd.DataFrame) -> str:
@@ -130,13 +140,19 @@ def on_variants(variants: pd.DataFrame) -> list[str]:
 
 def on_lesions(lesions: pd.DataFrame) -> str:
     fitness = lesions[lesions.measure == "fitness"]
-    spare = fitness.change >= -_NEGLIGIBLE * abs(fitness.value - fitness.change)
+    least = _NEGLIGIBLE * abs(fitness.value - fitness.change)
+    harms, helps = fitness.change < -least, (fitness.change > least) & ~(fitness.low <= 0)
     cuts = fitness.kind == "connection"
-    names = list(fitness.name[spare & ~cuts])
-    parts = f"It can do without {listed(names)}" if names else "It needs every neuron and sensor"
+    if not (harms | helps)[~cuts].any():
+        return "Holding any neuron or sensor still leaves its fitness as it was: it acts by rote."
+    spare, hindering = (list(fitness.name[rows & ~cuts]) for rows in (~harms & ~helps, helps))
+    clauses = [f"can do without {listed(spare)}"] if spare else []
+    clauses += [f"does better without {listed(hindering)}"] if hindering else []
+    every = listed(fitness.kind[~cuts].unique())
     return (
-        f"{parts}. Of {cuts.sum()} connections cut one at a time, {(spare & cuts).sum()} cost "
-        f"under {_NEGLIGIBLE:.0%} of its fitness."
+        f"It {listed(clauses) if clauses else f'needs every {every}'}. Of {cuts.sum()} connections "
+        f"cut one at a time, {(harms & cuts).sum()} cost over {_NEGLIGIBLE:.0%} of its fitness"
+        + (f", and {(helps & cuts).sum()} raise it by as much." if (helps & cuts).any() else ".")
     )
 
 
@@ -158,48 +174,51 @@ def on_cycle(cycle: SearchCycle, sensors: Sequence[str], barren: bool) -> str:
 
 
 def on_bistability(diagrams: Mapping[str, Diagram]) -> str:
-    parts = []
+    sentences = []
     for title, diagram in diagrams.items():
-        for low, high, stable in diagram.intervals:
-            if stable != 1:
-                count = {0: "no stable equilibrium", 2: "two stable states"}.get(
-                    stable, f"{stable} stable states"
-                )
-                where = "" if title == diagram.vary else f" ({title})"
-                parts.append(f"{count} for {diagram.vary} from {low:.3g} to {high:.3g}{where}")
-    text = (
-        f"The circuit has {listed(parts)}, and elsewhere one stable state."
-        if parts
-        else (
-            "The circuit is never bistable: it has one stable equilibrium throughout each regime."
-        )
-    )
+        spans = [
+            f"{stable or 'none'} from {low:.3g} to {high:.3g}"
+            for low, high, stable in diagram.intervals
+            if stable != 1
+        ]
+        if spans:
+            where = "" if title == diagram.vary else f" ({title})"
+            sentences.append(f"over {diagram.vary}{where}, {listed(spans)}")
+    text = "The circuit is never bistable: it has one stable equilibrium throughout each regime."
+    if sentences:
+        text = f"Stable equilibria, where there is not just one: {'; '.join(sentences)}."
     if not all(diagram.complete for diagram in diagrams.values()):
         text += " The search was not complete, so there may be more equilibria."
     return text
 
 
+def _held(inputs: str) -> str:
+    return "with no input" if inputs == "none" else f"at {inputs}"
+
+
 def on_attractors(attractors: pd.DataFrame) -> str:
-    cycles = [
-        f"of period {row.period:.4g} ({row.regime})"
-        for row in attractors.dropna(subset="period").itertuples()
-    ]
-    text = f"With its inputs held it has a limit cycle {listed(cycles)}. " if cycles else ""
-    if attractors.from_life.isna().all():
-        return text.strip()
-    if (
-        unvisited := attractors[(attractors.from_life == 0) & (attractors.kind != "none reached")]
-    ).empty:
-        return text + "Wherever life meets these inputs, it enters the basin of every attractor."
-    places = listed(f"a {row.kind} at {row.inputs}" for row in unvisited.itertuples())
-    return text + f"No state sampled from life leads to {places}."
+    cycles: Any = attractors.dropna(subset="period").drop_duplicates(["inputs", "period"])
+    periods = [f"{row.period:.4g} {_held(row.inputs)}" for row in cycles.itertuples()]
+    sentences = []
+    if periods:
+        sentences.append(
+            f"Solved exactly, the circuit has a limit cycle of period {listed(periods)}."
+        )
+    real = attractors[attractors.kind != "none reached"].dropna(subset="from_life")
+    unvisited: Any = real[real.from_life == 0]
+    if len(unvisited):
+        places = listed(f"a {row.kind} {_held(row.inputs)}" for row in unvisited.itertuples())
+        sentences.append(f"No state sampled from life leads to {places}.")
+    elif real.regime.duplicated().any():
+        sentences.append("Where a regime has several attractors, life enters the basin of each.")
+    return " ".join(sentences)
 
 
 def on_chaos(exponent: Exponent, inputs: str) -> str:
     value, error = exponent
     verdict = "chaotic" if value > max(3 * error, 1e-3) else "not chaotic"
-    size = f"the largest Lyapunov exponent is {value:.4f} ± {error:.4f}"
-    return f"With inputs held ({inputs}) it is {verdict}: {size}."
+    size = f"its largest Lyapunov exponent is {value:z.4f} ± {error:.4f}"
+    return f"The circuit is {verdict} {_held(inputs)}: {size}."
 
 
 def _described(machine: Machine) -> str:

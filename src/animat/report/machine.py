@@ -12,13 +12,16 @@ from animat.experiments import Machine
 from animat.report.style import COLOURS, INK, Exhibit, styled
 
 _RAREST, _BEND = 0.01, 0.16  # share of transitions that earns an arrow; and its curve
+_ALONG = np.array([[0.5, 0.42, 0.58, 0.34, 0.66, 0.27, 0.73]]).T  # where a label may go
 _RING = np.array([3.1, 1.9])
 
 
 def drawn_transitions(machine: Machine) -> pd.DataFrame:
     """The common transitions, with all the inputs between two states on one row."""
     every = machine.transitions
-    common = every[(every.seen >= _RAREST * every.seen.sum()) | (every.state == "birth")]
+    usual = every.seen >= _RAREST * every.seen.sum()
+    typical = every.seen >= 0.1 * every.groupby("input").seen.transform("sum")  # of a rare input
+    common = every[usual | (typical & (every.seen >= 20)) | (every.state == "birth")]
     moving = common[common.state != common.next]
     return pd.DataFrame(moving.groupby(["state", "next"]).input.agg(",\n".join)).reset_index()
 
@@ -71,6 +74,7 @@ def machine_figure(machine: Machine, caption: str) -> Exhibit:
             va="center",
             size=8.5 * scale,
         )
+    taken = [place + np.array([0, up]) for place in places.values() for up in (-0.25, 0.25)]
     for source, target, inputs in drawn_transitions(machine).to_numpy():
         start, end = places[source], places[target]
         arrow = FancyArrowPatch(
@@ -85,12 +89,17 @@ def machine_figure(machine: Machine, caption: str) -> Exhibit:
             lw=0.9,
         )
         axes.add_patch(arrow)
-        # Off the middle of the curve, where arrows that cross would put their labels together.
         control = (start + end) / 2 + _BEND * np.array([1, -1]) * (end - start)[::-1]
-        x, y = 0.3 * start + 0.495 * control + 0.205 * end
+        spots = (1 - _ALONG) ** 2 * start + 2 * _ALONG * (1 - _ALONG) * control + _ALONG**2 * end
+        # Labels are wide, so a gap across counts for less than one above or below.
+        room = np.linalg.norm((spots[:, None] - np.array(taken)) * [0.3, 1], axis=2).min(axis=1)
+        x, y = spot = spots[np.minimum(room, 0.45).argmax()]
+        taken.append(spot)
         box = {"fc": "white", "ec": "none", "pad": 0.6, "alpha": 0.9}
         axes.text(x, y, inputs, ha="center", va="center", size=7.5, bbox=box)
-    axes.set(xlim=(-4.05, 4.05), ylim=(-2.55, 2.55), aspect="equal")
+    low, high = (f([y for _, y in places.values()]) + pad for f, pad in ((min, -0.7), (max, 0.7)))
+    axes.set(xlim=(-4.05, 4.05), ylim=(low, high), aspect="equal")
+    figure.set_figheight(high - low)
     axes.set_axis_off()
     title = f"The {'interactive' if machine.interactive else 'plain'} state machine"
     return Exhibit("machine", title, caption, figure, machine.transitions)

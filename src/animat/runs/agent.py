@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -123,7 +124,9 @@ def _wired(circuit: Circuit, path: Path, named: TaskLike | None) -> Agent:
     task = named if isinstance(named, Task) else task_files.task_class(named)()
     if isinstance(task, Task) and task.sensors and not circuit.sensor_weights:
         architecture = {**task.defaults.get("circuit", {}), "neurons": circuit.neurons}
-        weights = Encoding(Architecture(**architecture), task.sensors).fixed_sensor_weights()
+        weights = None
+        with suppress(InputError):  # the task's usual layers may not fit this circuit
+            weights = Encoding(Architecture(**architecture), task.sensors).fixed_sensor_weights()
         if weights is None:
             raise InputError(
                 f"{task.name} needs sensor weights, which a .ns file cannot hold: "

@@ -21,6 +21,10 @@ class BaseTask(Settings):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if "__init__" in vars(cls):
+            raise TypeError(
+                "a task needs no __init__: annotate its settings, as in `size: float = 1`"
+            )
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 

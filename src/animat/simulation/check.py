@@ -2,8 +2,8 @@
 
 import dataclasses
 import hashlib
-import re
-from collections.abc import Iterator, Mapping
+import random
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from animat.circuit import Architecture, Encoding
 from animat.errors import TaskError
 from animat.lanes.lane import listing
 from animat.lanes.program import Table, record
+from animat.simulation.declarations import require_declarations, require_sound_analysis
 from animat.simulation.kernel import Kernel, places
 from animat.simulation.lifetimes import Lifetimes, draw
 from animat.simulation.mistakes import explained
@@ -20,13 +21,14 @@ from animat.simulation.task import Task
 from animat.simulation.uncompiled import Life
 
 _CIRCUITS, _SAMPLES, _STRIDE, _MOST_STEPS = 8, 25, 3, 10_000
+_TRACES = 10
 _TOLERANCE = 1e-3
 _MOST_DISAGREEMENTS = 2  # a value may land on a threshold by chance
 
 
 def fingerprint(task: Task) -> tuple[Any, ...]:
     """All that the kernel takes from a task. Tracing sees changed globals and helpers too."""
-    _require_declarations(task)
+    require_declarations(task)
     model = Model(task, fewest_neurons(task))
     names: list[str] = []
 
@@ -43,7 +45,7 @@ def fingerprint(task: Task) -> tuple[Any, ...]:
         phases = [*record(model.begin_world), *record(act), *record(read)]
     code = [(until, *one, listing(one.values())) for until, passes in phases for one in passes]
     shape = task.sensors, task.motors.items(), task.Trial._fields, task.World._fields, names
-    return task.dt, task.integrator, *map(tuple, shape), *code
+    return task.dt, task.integrator, repr(task.World._field_defaults), *map(tuple, shape), *code
 
 
 def digest(task: Task) -> str:
@@ -56,37 +58,13 @@ def digest(task: Task) -> str:
     return hashlib.sha256(repr((fingerprint(task), samples)).encode()).hexdigest()[:16]
 
 
-def _require_declarations(task: Task) -> None:
-    if not isinstance(task, Task):
-        raise TaskError(
-            f"This needs a CTRNN task, such as Thermotaxis(), and not {type(task).__name__}."
-        )
-    title = type(task).__name__
-    for name in "Trial", "World":
-        if not hasattr(getattr(task, name, None), "_fields"):
-            raise TaskError(f"{title} needs a nested `class {name}(NamedTuple)`.")
-    for name in {"name", "custom", "unset", "seed"} & type(task).model_fields.keys():
-        raise TaskError(f"{title} cannot have a setting called {name}: animat uses that name.")
-    if "duration" not in task.Trial._fields:
-        raise TaskError(f"{title}.Trial needs a field called duration.")
-    if isinstance(task.sensors, str):
-        raise TaskError(f"{title}.sensors should be a tuple, such as ({task.sensors!r},).")
-    if len(set(task.sensors)) < len(task.sensors):
-        raise TaskError(f"{title}.sensors has a name twice.")
-    for name in task.sensors:
-        if re.fullmatch(r"lifetime|trial(_.*)?|time|t|(state|output|start)_\d+", name):
-            raise TaskError(f"{title} cannot call a sensor {name!r}: recordings use that name.")
-    if not isinstance(task.motors, Mapping):
-        raise TaskError(f'{title}.motors should map names to neurons, as in {{"wheel": -1}}.')
-
-
 def channel_names(model: Model) -> list[str]:
     return list(model.channels(Table(0)))
 
 
 def check(task: Task) -> None:
     """Raises `TaskError` if the kernel would not do what the task's Python says."""
-    _require_declarations(task)
+    require_declarations(task)
     check_lifetimes(task)
     check_kernel(task)
 
@@ -94,18 +72,26 @@ def check(task: Task) -> None:
 def check_lifetimes(task: Task) -> None:
     with explained(task.name):
         for stage in range(1, task.stages + 1):
+            before = random.getstate()
             lifetimes, again = (draw(task, 8, ("check",), stage) for _ in range(2))
-            if not np.array_equal(lifetimes.trials, again.trials):
+            if not np.array_equal(lifetimes.trials, again.trials) or random.getstate() != before:
                 raise TaskError(
                     f"{task.name} gives other trials for the same seed: "
                     "lifetime must draw only from the rng that it is given."
                 )
             if not lifetimes.scored.any():
                 raise TaskError(f"{task.name} scores none of its trials in stage {stage}.")
+        require_sound_analysis(task, lifetimes)
+
+
+def _global_random_state() -> Any:
+    return random.getstate(), repr(np.random.get_state())  # noqa: NPY002
 
 
 def check_kernel(task: Task) -> None:
-    if fingerprint(task) != fingerprint(task):
+    # A draw that is only compared with a number can give the same trace several times running.
+    before = _global_random_state()
+    if len({fingerprint(task) for _ in range(_TRACES)}) > 1 or _global_random_state() != before:
         raise TaskError(
             f"{task.name} computes something different each time it is traced. begin, sense, act "
             "and measure must have no side effects, and draw noise only with "

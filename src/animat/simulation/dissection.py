@@ -29,4 +29,5 @@ class Dissection(NamedTuple):
     barren: Mapping[str, float] | None = None
     # For each environment, the sensor values that pair its cue with its reward.
     pairings: Mapping[str, Mapping[str, float]] = {}
+    settling: float = 0  # the silence that follows a pairing
     start_map: StartMap | None = None

@@ -1,5 +1,6 @@
 """Reports an exception in a task's own code at the line where the user made it."""
 
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -11,6 +12,16 @@ from animat.errors import InputError, TaskError
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = _PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib"))
+
+# Other libraries' messages, in the user's terms.
+_ADVICE = {
+    "ufunc.*Lane|Lane.*ufunc": "NumPy cannot compute on an agent's values: use animat.lanes",
+    "ufunc '(bitwise_|invert)": "&, | and ~ are for conditions: annotate the field as bool",
+    "truth value of an array": "if, and, or and not cannot decide on an array: use &, | and ~",
+    "PydanticUserError.*annotat": "a setting in this class needs a type, as in `size: float = 1`",
+    "Instance is frozen": "a task cannot change itself: keep what changes in its World",
+    "Lane doesn't define __round__": "for round(x), write animat.lanes.floor(x + 0.5)",
+}
 
 
 class Breach(TypeError):
@@ -37,8 +48,9 @@ def explained(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         message = f"{type(error).__name__}: {error}"
-        if "ufunc" in message and "Lane" in message:
-            message = "NumPy cannot compute on an agent's values: use animat.lanes instead"
+        message = next(
+            (advice for sign, advice in _ADVICE.items() if re.search(sign, message, re.S)), message
+        )
         frames = list(traceback.extract_tb(error.__traceback__))
         if isinstance(error, Breach):
             frames, message = [error.frame], str(error)

@@ -42,7 +42,8 @@ class Model:
 
     def birth(self, table: Rows) -> None:
         self._brain.set_states(table, [0.0] * self.neurons)
-        put(table, self._world_rows, [0.0] * len(self._world_rows))
+        defaults = self.task.World._field_defaults
+        put(table, self._world_rows, [defaults.get(name, 0) for name in self.task.World._fields])
 
     def begin(self, table: Rows) -> None:
         self._brain.begin(table)
@@ -112,7 +113,11 @@ class Model:
         with drawing(self._draws(table, _SENSE, ahead)):
             values = task.sense(*self._situation(table), table.time(task.dt, ahead))
         if not isinstance(values, Sequence) or len(values) != len(task.sensors):
-            given = len(values) if isinstance(values, Sequence) else "a bare value"
+            given = (
+                len(values)
+                if isinstance(values, Sequence)
+                else f"a {type(values).__name__}".replace("Lane", "bare value")
+            )
             wanted = f"a tuple of {len(task.sensors)}, for {tuple(task.sensors)}"
             raise Breach(task.sense, f"sense should return {wanted}, but gave {given}")
         values = self._noisy(table, values, self._sensor_noise_rows)
@@ -137,7 +142,7 @@ class Model:
 
     def _situation(self, table: Rows) -> tuple[Any, Any]:
         world, trial = get(table, self._world_rows), get(table, self._trial_rows)
-        return self.task.World(*world), self.task.Trial(*trial)
+        return self.task.situation(world, trial)
 
     def _set_world(self, table: Rows, world: Any, method: str) -> None:
         if not isinstance(world, self.task.World):

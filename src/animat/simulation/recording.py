@@ -71,4 +71,4 @@ def situation(task: Task, rows: pd.DataFrame) -> tuple[Any, Any]:
     """The task's World, holding arrays, and its Trial, from the rows of one trial."""
     world = (rows[world_column(task, field)].to_numpy() for field in task.World._fields)
     trial = (rows[f"trial_{field}"].iloc[0] for field in task.Trial._fields)
-    return task.World(*world), task.Trial(*trial)
+    return task.situation(world, trial)

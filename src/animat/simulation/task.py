@@ -1,8 +1,9 @@
 """The contract between a task and the rest of animat."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, ForwardRef, Literal
 
 from pydantic import Field
 
@@ -12,12 +13,22 @@ from animat.simulation.dissection import Dissection
 from animat.simulation.shapes import Shape
 
 
+@functools.cache
+def _flags(kind: Any) -> list[bool]:
+    hints = getattr(kind, "__annotations__", {})
+    return [hints.get(name) in (bool, ForwardRef("bool")) for name in kind._fields]
+
+
+def _filled(kind: Any, values: Iterable[Number]) -> Any:
+    return kind(*(v != 0 if flag else v for v, flag in zip(values, _flags(kind), strict=True)))
+
+
 class Task(BaseTask):
     """A world, a body and a score, written once as plain functions.
 
     Annotated attributes are the task's settings. A task also has two `NamedTuple` classes of
     numbers: `Trial`, which is fixed during a trial and has a `duration` and optionally a `scored`
-    flag; and `World`, which changes at each step and is all zeros at birth.
+    flag; and `World`, which changes at each step and is born with its defaults, or 0.
 
     `begin`, `sense`, `act` and `measure` are traced into the kernel, so they use the functions in
     `animat.lanes` and have no side effects. docs/tasks.md has the details.
@@ -33,6 +44,8 @@ class Task(BaseTask):
     sensors: ClassVar[Sequence[str]] = ()
     # The neuron that drives each motor, as a Python index.
     motors: ClassVar[Mapping[str, int]] = {}
+    # The labels of what `draw` puts across and up.
+    axes: ClassVar[tuple[str, str]] = ("x", "y")
     # Shaping stages, which count from 1. The last is the whole task.
     stages: ClassVar[int] = 1
     paper: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -49,6 +62,10 @@ class Task(BaseTask):
 
     Trial: ClassVar[Any]
     World: ClassVar[Any]
+
+    def situation(self, world: Iterable[Number], trial: Iterable[Number]) -> tuple[Any, Any]:
+        """A World and a Trial from their numbers. Fields annotated `bool` become conditions."""
+        return _filled(self.World, world), _filled(self.Trial, trial)
 
     def lifetime(self, rng: Random, stage: int, index: int) -> Iterable[Any]:
         """The trials of one life, drawn with `rng`. `index` counts the lives of a batch."""

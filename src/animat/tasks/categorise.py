@@ -33,6 +33,7 @@ class Categorise(Task):
     sensors = RAYS
     motors: ClassVar = {"right": -2, "left": -1}
     protocols: ClassVar = {"new_offsets": {"offsets": 200, "jitter": True}, "last_stage": {}}
+    axes = ("x, from the object", "y, from the object")
     test_lifetimes = 400
     defaults: ClassVar = {
         "circuit": {

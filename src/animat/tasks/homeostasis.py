@@ -31,6 +31,7 @@ class Homeostasis(Task, Inversion):
 
     sensors = ("level",)
     motors: ClassVar = {"behaviour 0": -3, "behaviour 1": -2, "behaviour 2": -1}
+    axes = ("tenths of the trial", "state")
     test_lifetimes = 1  # every life is the same
     defaults: ClassVar = {"search": {"lifetimes": 1, "generations": 1000, "restarts": False}}
     paper: ClassVar = {"search": {**Task.paper["search"], "lifetimes": 1}}
@@ -71,6 +72,5 @@ class Homeostasis(Task, Inversion):
         return {"fitness": world.total / trial.duration}
 
     def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
-        # Across is the share of the trial that has passed, in tenths.
         across = 10 * world.age / trial.duration
         return [Box(0, 10, 9.5, 10.5, "good", "sated"), Body(across, world.state, 0.3)]

@@ -117,4 +117,5 @@ class Pairing(Task):
         return Dissection(
             regimes={name: Regime("temperature", (0, 2), {"food": f}) for name, f in foods.items()},
             pairings={"cool": {"temperature": 1, "food": 1}, "warm": {"temperature": 2, "food": 1}},
+            settling=20,
         )

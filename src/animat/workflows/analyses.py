@@ -45,7 +45,10 @@ def _scores(notes: Notes, experiment: Experiment) -> None:
         [(name, *value) for name, value in scores.items()],
         columns=["measure", "mean", "low", "high"],
     )
-    text = f"On {len(experiment.lifetimes):,} fresh lifetimes its fitness is {scores['fitness']}."
+    fitness = scores["fitness"]
+    text = f"On {len(experiment.lifetimes):,} fresh lifetimes its fitness is {fitness}."
+    if fitness.high - fitness.low < 1e-9:
+        text = f"Its fitness is {fitness.mean:.4f}, the same in every life."
     notes.add(
         text,
         Table.of("Scores", "Means over scored trials, with 95% intervals.", frame),
@@ -61,7 +64,7 @@ def _memory(notes: Notes, experiment: Experiment, options: int) -> None:
     if not say.has_memory(learning, options):
         return
     moved = run.transplants(experiment)
-    text = say.on_transplants(moved, experiment.circuit)
+    text = say.on_transplants(moved, experiment.circuit, experiment.task.motors.values())
     method = (
         "As a trial starts, these neurons take their states from a life in another environment."
     )
@@ -128,9 +131,9 @@ def _machines(notes: Notes, experiment: Experiment) -> None:
         "plain one must also drive the body, and reach the agent's outcome."
     )
     confirmed = (
-        "The circuit was placed in each state. chooses_so is how often it then chose as listed, "
-        "and stays how often it was still there once its senses had been held as long again."
-    )
+        "The circuit was placed in each state, with its senses held as they had been, for as "
+        "long again. stays is how often it was still there: little, in a state that it passes by."
+    ) + best.remembers * " In fresh trials from there, chooses_so is how often it chose as listed."
     shown = best.states.loc[:, :"visits"].replace("", None).dropna(axis=1, how="all")
     notes.add(
         text,
@@ -155,7 +158,8 @@ def _trajectories(experiment: Experiment, lives: pd.DataFrame) -> dict[str, Any]
         elif moments["at a change"][i] and name and not any("change" in title for title in chosen):
             chosen[f"a change to {name}"] = i
     states = numbered("state", experiment.circuit.neurons)
-    return {title: trials[i][states].dropna().to_numpy() for title, i in sorted(chosen.items())[:4]}
+    titles = sorted(chosen, key=lambda title: (not title.endswith("trial"), title))[:4]
+    return {title: trials[chosen[title]][states].dropna().to_numpy() for title in titles}
 
 
 def _dynamics(
@@ -168,7 +172,7 @@ def _dynamics(
 ) -> None:
     found = landscape(circuit, task, lives, seed)
     text, diagrams = say.on_bistability(found.diagrams), found.diagrams
-    diagram = bifurcation_figure(diagrams)
+    diagram = bifurcation_figure(diagrams, found.telling)
     first = next(iter(diagrams.values())).vary
     alike = {title: each for title, each in diagrams.items() if each.vary == first}
     points = pd.DataFrame(
@@ -189,11 +193,12 @@ def _dynamics(
             "", Table.of("Bifurcations", "Where equilibria appear or lose stability.", points)
         )
     caption = (
-        "With the inputs held in the middle of each regime: the share of starts that reach each "
-        "attractor, from random states and from states that life holds at such inputs."
+        "With the inputs held at typical values for each regime: the share of starts that reach "
+        "each attractor, from random states and from states that life holds at such inputs. "
+        "The data file has every neuron's state."
     )
     table = Table.of(
-        "Attractors", caption, found.attractors.iloc[:40, :10].dropna(axis=1, how="all")
+        "Attractors", caption, found.attractors.iloc[:40, :6].dropna(axis=1, how="all")
     )
     notes.add(say.on_attractors(found.attractors), table, attractors=found.attractors)
     plane = [phase_plane_figure(found.plane)] if found.plane else []

@@ -71,12 +71,18 @@ def _paths(agent: Agent, lives: list[list[Any]]) -> list[Exhibit]:
             panels[task.environment(life[0])][title].append(shapes)
     rows = list(panels.values())[:_MOST_ENVIRONMENTS]
     if not learning:
-        return [paths_figure([dict(pair for row in rows for pair in row.items())], "First trials.")]
+        return [
+            paths_figure(
+                [dict(pair for row in rows for pair in row.items())],
+                "The first trial of each of a few lives.",
+                task.axes,
+            )
+        ]
     caption = (
         "Each row follows the same lives: in their first trial, after one trial in that "
         "environment, and likewise when the environment changes. Long excursions are cropped."
     )
-    return [paths_figure(rows, caption)]
+    return [paths_figure(rows, caption, task.axes)]
 
 
 def circuit_figures(agent: Agent, seed: int) -> list[Exhibit]:

@@ -1,7 +1,7 @@
 """A circuit's dynamics in each input regime, set beside what its life makes of them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ class Landscape(NamedTuple):
     diagrams: dict[str, dynamics.Diagram]
     # regime, inputs, kind, period, share of random starts, share of lived states, and the state
     attractors: pd.DataFrame
-    complete: bool
+    telling: list[int]  # the neurons whose equilibria differ most, which are the ones to plot
     lyapunov: dynamics.Exponent
     plane: dynamics.PhasePlane | None
 
@@ -43,17 +43,29 @@ def regimes(circuit: Circuit, task: Task | None, lives: pd.DataFrame | None) -> 
     return dict(list(found.items())[: _MOST_DIAGRAMS if circuit.neurons <= _LARGE else 1])
 
 
-def _middle(regime: Regime, circuit: Circuit) -> dict[str, float]:
-    varied = {regime.vary: sum(regime.over) / 2} if regime.vary in circuit.sensor_weights else {}
-    return {**regime.inputs, **varied}
+def _near(lives: pd.DataFrame, inputs: Mapping[str, float]) -> Any:
+    near = np.ones(len(lives), bool)
+    for name, value in inputs.items():
+        near &= abs(lives[name] - value) <= 0.05 * np.ptp(lives[name].to_numpy())
+    return near
+
+
+def _typical(regime: Regime, circuit: Circuit, lives: pd.DataFrame | None) -> dict[str, float]:
+    """The regime's inputs, with the varied one at its median in life, or else in the middle."""
+    if regime.vary not in circuit.sensor_weights:
+        return dict(regime.inputs)
+    value = sum(regime.over) / 2
+    if lives is not None:
+        others = {k: regime.inputs.get(k, 0) for k in circuit.sensor_weights if k != regime.vary}
+        met = lives[regime.vary][_near(lives, others) & lives[regime.vary].between(*regime.over)]
+        value = float(f"{met.quantile(0.5, 'nearest'):.3g}") if len(met) else value
+    return {**regime.inputs, regime.vary: value}
 
 
 def _lived(lives: pd.DataFrame, inputs: Mapping[str, float], circuit: Circuit) -> Floats:
     """Some of the states that life holds when the senses are close to `inputs`."""
-    near = np.ones(len(lives), bool)
-    for name in circuit.sensor_weights:
-        near &= abs(lives[name] - inputs.get(name, 0)) <= 0.05 * np.ptp(lives[name].to_numpy())
-    states = lives.loc[near, numbered("state", circuit.neurons)].dropna().to_numpy()
+    near = _near(lives, {name: inputs.get(name, 0) for name in circuit.sensor_weights})
+    states: Floats = lives.loc[near, numbered("state", circuit.neurons)].dropna().to_numpy()
     return states[:: len(states) // _STARTS + 1]
 
 
@@ -65,9 +77,11 @@ def landscape(
         title: dynamics.bifurcations(circuit, regime.vary, regime.over, regime.inputs)
         for title, regime in chosen.items()
     }
-    frames, complete = [], all(diagram.complete for diagram in diagrams.values())
+    outputs = [b.outputs for diagram in diagrams.values() for b in diagram.branches]
+    spread = np.ptp(np.vstack(outputs or [np.zeros(circuit.neurons)]), axis=0)
+    telling, frames = sorted((np.argsort(-spread, kind="stable")[:4] + 1).tolist()), []
     for title, regime in chosen.items():
-        inputs = _middle(regime, circuit)
+        inputs = _typical(regime, circuit, lives)
         lived = np.empty((0, circuit.neurons)) if lives is None else _lived(lives, inputs, circuit)
         # One call for both kinds of start, so that they are sorted among the same attractors.
         anywhere = random_states(tabulate(circuit, inputs), _STARTS, seed)
@@ -77,14 +91,16 @@ def landscape(
             frame = pd.concat([frame, pd.DataFrame({"kind": ["none reached"]})], ignore_index=True)
         reached = basins.reached[:, None] == [*range(len(basins.attractors)), -1][: len(frame)]
         frame.insert(0, "regime", title)
-        frame.insert(1, "inputs", ", ".join(f"{k} = {v:.3g}" for k, v in inputs.items()) or "none")
+        frame.insert(
+            1, "inputs", ", ".join(f"{k} = {v:.3g}" for k, v in sorted(inputs.items())) or "none"
+        )
         frame.insert(3, "from_anywhere", reached[:_STARTS].mean(axis=0))
         frame.insert(4, "from_life", reached[_STARTS:].mean(axis=0) if len(lived) else np.nan)
         frames.append(frame)
-    inputs = _middle(next(iter(chosen.values())), circuit)
+    inputs = _typical(next(iter(chosen.values())), circuit, lives)
     plane = None
     if 2 <= circuit.neurons <= _LARGE:
         one, two = sorted((np.argsort(-circuit.time_constants, kind="stable")[:2] + 1).tolist())
         plane = dynamics.phase_plane(circuit, (one, two), inputs, resolution=48)
     exponent = dynamics.lyapunov(circuit, inputs=inputs, seed=seed)
-    return Landscape(diagrams, pd.concat(frames, ignore_index=True), complete, exponent, plane)
+    return Landscape(diagrams, pd.concat(frames, ignore_index=True), telling, exponent, plane)
