@@ -193,7 +193,7 @@ def on_bistability(diagrams: Mapping[str, Diagram]) -> str:
 
 
 def _held(inputs: str) -> str:
-    return "with no input" if inputs == "none" else f"at {inputs}"
+    return "with every input at 0" if inputs == "none" else f"at {inputs}"
 
 
 def on_attractors(attractors: pd.DataFrame) -> str:

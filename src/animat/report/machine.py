@@ -1,6 +1,7 @@
 """The diagram of a state machine: Fig. 5C of Izquierdo & Harvey (2007)."""
 
 import itertools
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,8 @@ def machine_figure(machine: Machine, caption: str) -> Exhibit:
             tuple(places[name]), width, height, fc=fill, ec=INK, ls="--" if active else "-"
         )
         meaning = state["trend"] or (f"chooses\n{choice}" if choice else "")
+        if not meaning and not machine.remembers:  # with no memory to show, say when it holds
+            meaning = textwrap.fill(state["usual_input"], 10)
         labels[name] = f"{name}\n{meaning}".strip()
     for name, shape in shapes.items():
         axes.add_patch(shape)

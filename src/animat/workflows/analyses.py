@@ -111,7 +111,7 @@ def _interventions(notes: Notes, experiment: Experiment) -> None:
     )
     if plan.barren is not None or not task.sensors:
         cycle = run.search_cycle(experiment)
-        text = say.on_cycle(cycle, task.sensors, plan.barren is not None)
+        text = say.on_cycle(cycle, task.sensors, bool(plan.barren))
         notes.add(text, figures.cycle_figure(cycle, task.sensors, text), cycle=cycle)
 
 

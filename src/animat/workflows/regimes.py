@@ -92,7 +92,9 @@ def landscape(
         reached = basins.reached[:, None] == [*range(len(basins.attractors)), -1][: len(frame)]
         frame.insert(0, "regime", title)
         frame.insert(
-            1, "inputs", ", ".join(f"{k} = {v:.3g}" for k, v in sorted(inputs.items())) or "none"
+            1,
+            "inputs",
+            ", ".join(f"{k} = {v:.3g}" for k, v in sorted(inputs.items()) if v) or "none",
         )
         frame.insert(3, "from_anywhere", reached[:_STARTS].mean(axis=0))
         frame.insert(4, "from_life", reached[_STARTS:].mean(axis=0) if len(lived) else np.nan)
