@@ -1,4 +1,4 @@
-"""Figures of the behavioural experiments. Each takes its caption, which states the finding."""
+"""Figures of the behavioural experiments. A report passes its finding as the caption."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def _bars(axes: Axes, labels: Sequence[str], rows: pd.DataFrame, column: str) ->
 
 
 @styled
-def transplant_figure(transplants: pd.DataFrame, caption: str) -> Exhibit:
+def transplant_figure(transplants: pd.DataFrame, caption: str = "") -> Exhibit:
     shown = transplants.iloc[
         np.sort(np.argsort(-transplants.follows_donor.to_numpy())[:_MOST_BARS])
     ]
@@ -68,19 +68,19 @@ def _curves(frame: pd.DataFrame, legend: str, x_label: str, y_label: str) -> Fig
 
 
 @styled
-def forgetting_figure(forgetting: pd.DataFrame, caption: str) -> Exhibit:
+def forgetting_figure(forgetting: pd.DataFrame, caption: str = "") -> Exhibit:
     figure = _curves(forgetting, "learned", "wait, in units of time", "share of right choices")
     return Exhibit("forgetting", "Forgetting", caption, figure, forgetting)
 
 
 @styled
-def reconditioning_figure(pairings: pd.DataFrame, caption: str) -> Exhibit:
+def reconditioning_figure(pairings: pd.DataFrame, caption: str = "") -> Exhibit:
     figure = _curves(pairings, "paired", "pairing, in units of time", "share of choices reversed")
     return Exhibit("reconditioning", "Reconditioning by pairing alone", caption, figure, pairings)
 
 
 @styled
-def start_map_figure(maps: pd.DataFrame, reads: str, caption: str) -> Exhibit:
+def start_map_figure(maps: pd.DataFrame, reads: str, caption: str = "") -> Exhibit:
     histories = maps.groupby("history", sort=False)
     figure = Figure((8, 2.9))
     row = figure.subplots(1, histories.ngroups, sharey=True, squeeze=False)[0]
@@ -103,7 +103,7 @@ def start_map_figure(maps: pd.DataFrame, reads: str, caption: str) -> Exhibit:
 
 
 @styled
-def lesion_figure(lesions: pd.DataFrame, caption: str) -> Exhibit:
+def lesion_figure(lesions: pd.DataFrame, caption: str = "") -> Exhibit:
     fitness = lesions[lesions.measure == "fitness"]
     parts, cuts = fitness[fitness.kind != "connection"], fitness[fitness.kind == "connection"]
     if max(len(parts), len(cuts)) > _MOST_BARS:
@@ -121,7 +121,7 @@ def lesion_figure(lesions: pd.DataFrame, caption: str) -> Exhibit:
 
 
 @styled
-def cycle_figure(cycle: SearchCycle, sensors: Sequence[str], caption: str) -> Exhibit:
+def cycle_figure(cycle: SearchCycle, sensors: Sequence[str], caption: str = "") -> Exhibit:
     life = cycle.life
     span = 4 * cycle.period if cycle.kind == "periodic" else np.ptp(life.t.to_numpy()) / 4
     life = life[life.t >= life.t.max() - span]

@@ -47,7 +47,7 @@ def layout(machine: Machine) -> dict[str, Floats]:
 
 
 @styled
-def machine_figure(machine: Machine, caption: str) -> Exhibit:
+def machine_figure(machine: Machine, caption: str = "") -> Exhibit:
     figure = Figure((8, 5))
     axes = figure.subplots()
     places = layout(machine)
