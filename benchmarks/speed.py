@@ -109,7 +109,7 @@ def paper():
 
 
 def tasks():
-    copy = Path(SCRATCH.name, "copy.py")
+    copy = Path(SCRATCH.name, "users_task.py")
     copy.write_text(resources.files("animat.tasks").joinpath("thermotaxis.py").read_text())
     sizes = {"walker": 3, "pairing": 3, "homeostasis": 4, "categorise": 14}
     named = [("a user's copy of thermotaxis", load_task_file(copy)(), 4)]

@@ -37,7 +37,7 @@ def optimised(loops: Mapping[str, list[Phase]], rows: int, target: Target) -> tu
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=2, jit=True
+        cpu=target.cpu, features=target.features, opt=2, reloc="pic", codemodel="small", jit=True
     )
     module = llvm.parse_assembly(emit(loops, rows, target.width))
     module.triple, module.data_layout = target.triple, str(machine.target_data)
@@ -60,7 +60,8 @@ class MachineCode:
     def __init__(self, loops: Mapping[str, list[Phase]], rows: int, target: Target) -> None:
         self.rows, self.width = rows, target.width
         with global_compiler_lock:  # LLVM's global context is shared with Numba
-            self._engine = llvm.create_mcjit_compiler(*optimised(loops, rows, target))
+            # llvmlite's memory manager keeps constants beside the code, as the small model needs.
+            self._engine = llvm.create_mcjit_compiler(*optimised(loops, rows, target), use_lmm=True)
             self._engine.finalize_object()
         self.addresses = {name: self._engine.get_function_address(name) for name in loops}
 
