@@ -144,3 +144,9 @@ def test_a_stray_script_beside_a_built_in_agent_is_not_run(tmp_path, learner):
     learner.save(tmp_path / "agent.json")
     (tmp_path / "task.py").write_text("raise SystemExit")
     assert animat.Agent.load(tmp_path) == learner
+
+
+def test_defaults_follow_other_settings_but_yield_to_the_user(learner):
+    assert configure("pairing", {"continuum": True}).circuit.neurons == 5
+    assert configure("pairing", {"continuum": True, "neurons": 6}).circuit.neurons == 6
+    assert configure("pairing", {"start": learner}).search.sigma == 0.02

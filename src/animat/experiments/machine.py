@@ -7,6 +7,7 @@ only where they lead.
 """
 
 import string
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,7 @@ from animat.experiments.strobing import Indices, Strobes, strobe
 FITS = 0.9  # the least fidelity of a machine that fits
 _MOST_TRIALS, _MOST_ROWS = 14, 3e7  # of each life; and readings in all
 _PLACINGS, _DECIDED = 24, 0.75
+_AS_GOOD = 0.02  # a difference in fidelity that does not matter
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,8 +68,8 @@ class Machine:
 
     @property
     def remembers(self) -> bool:
-        """Whether different states lead to different choices."""
-        return len(set(self.states.chooses) - {""}) > 1
+        """Whether different resting states lead to different choices."""
+        return len(set(self.states.chooses[self.states.kind == "resting"]) - {""}) > 1
 
     def __repr__(self) -> str:
         kind = "Interactive" if self.interactive else "Plain"
@@ -142,21 +144,27 @@ def state_machines(experiment: Experiment) -> tuple[Machine, Machine | None]:
     outputs = experiment.circuit.outputs(strobes.state)[:, list(experiment.task.motors.values())]
     levels = [tuple(row) for row in _by_region(outputs, cell).round()]
 
-    def machine(interactive: bool) -> Machine:
+    def fitted(while_moving: Sequence[Hashable] | None) -> Automaton:
+        """A plain machine, or an interactive one whose moving cells are of the given kinds."""
         kinds = [
-            rising[i] if interactive and moving[i] else (leanings[i], *levels[i])
+            while_moving[i] if while_moving and moving[i] else (leanings[i], levels[i])
             for i in range(fine.size)
         ]
         regions = division.refined(strobes, fine, kinds, len(inputs))
-        visited, table = regions.of(strobes.state), division.counts(strobes, regions, len(inputs))
-        active = (_by_region(strobes.interactive, visited) > 0.5) & interactive
-        automaton = Automaton(
+        return Automaton(
             regions,
             alphabet,
-            next=division.successors(table),
-            chooses=np.array([*_leanings(fitting, strobes.state, visited), ""], object),
-            motors=None if interactive else movements(strobes, regions, len(inputs)),
+            next=division.successors(division.counts(strobes, regions, len(inputs))),
+            chooses=np.array(
+                [*_leanings(fitting, strobes.state, regions.of(strobes.state)), ""], object
+            ),
+            motors=None if while_moving else movements(strobes, regions, len(inputs)),
         )
+
+    def machine(automaton: Automaton) -> Machine:
+        regions, interactive = automaton.regions, automaton.motors is None
+        visited, table = regions.of(strobes.state), division.counts(strobes, regions, len(inputs))
+        active = (_by_region(strobes.interactive, visited) > 0.5) & interactive
         confirmed, stays = confirmations(automaton, held_out, unseen)
         up = _by_region(strobes.rising, visited)
         ways = np.select([up > 0.75, up < 0.25], ["rising", "falling"], "changing")
@@ -175,4 +183,17 @@ def state_machines(experiment: Experiment) -> tuple[Machine, Machine | None]:
             interactive, pd.DataFrame(states), _transitions(table, inputs), scores, regions
         )
 
-    return machine(False), machine(True) if moving.any() else None
+    if not moving.any():
+        return machine(fitted(None)), None
+    # The way that it is heading describes a moving agent best, unless that blurs its memory.
+    rivals = [
+        fitted(kinds) for kinds in (rising, list(zip(rising, leanings, strict=True)), leanings)
+    ]
+    worth = [
+        fidelity(each, fitting, strobes).query("moment == 'overall'").fidelity.min()
+        for each in rivals
+    ]
+    chosen = next(
+        each for each, value in zip(rivals, worth, strict=True) if value > max(worth) - _AS_GOOD
+    )
+    return machine(fitted(None)), machine(chosen)

@@ -1,6 +1,6 @@
 """What the agent and its world settle into together, when there is nothing to find."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from animat.circuit.ctrnn import Floats
 from animat.experiments.experiment import Experiment
 from animat.simulation.rows import numbered
 
-_TRIALS_LONG, _ROWS = 40, 20_000
+_TRIALS_LONG, _ROWS, _STARTS = 40, 20_000, 8
 _STILL = 1e-3  # deviation, in the units of states and senses
 _REPEATS = 0.01  # mean squared difference after one period, as a share of the variance
 
@@ -19,6 +19,7 @@ class SearchCycle(NamedTuple):
     kind: str  # "periodic", "at rest" or "irregular"
     period: float  # NaN unless periodic
     life: pd.DataFrame  # the second half of the trial, as in `animat.record`
+    share: float = 1  # of the starts tried, that end this way
 
 
 def period_of(samples: Floats) -> float:
@@ -37,8 +38,21 @@ def period_of(samples: Floats) -> float:
 
 
 def search_cycle(experiment: Experiment) -> SearchCycle:
-    """The second of the predictions in section 4.4 of Izquierdo & Harvey, for any task."""
-    task, trial = experiment.task, experiment.lives[0][0]
+    """The second prediction in section 4.4 of Izquierdo & Harvey: the commonest of a few ends."""
+    trials = dict.fromkeys(life[0] for life in experiment.lives[:_STARTS])
+    ends = [_settle(experiment, trial) for trial in trials]
+
+    def alike(one: SearchCycle) -> int:
+        return sum(
+            one.kind == end.kind and not abs(one.period / end.period - 1) > 0.05 for end in ends
+        )
+
+    commonest = max(ends, key=alike)
+    return commonest._replace(share=alike(commonest) / len(ends))
+
+
+def _settle(experiment: Experiment, trial: Any) -> SearchCycle:
+    task = experiment.task
     changes = {"duration": _TRIALS_LONG * trial.duration, **(task.dissection().barren or {})}
     barren = experiment.scripting([[trial]]).changing(changes)
     every = max(1, int(barren.lifetimes.steps[0]) // (2 * _ROWS))

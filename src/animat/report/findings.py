@@ -87,13 +87,13 @@ def on_transplants(transplants: pd.DataFrame, circuit: Circuit, motors: Iterable
 
 def on_forgetting(forgetting: pd.DataFrame) -> str:
     right = forgetting.groupby("delay").right.mean()  # over environments, so a bias is no memory
-    opening, kept = "With every sensor at 0, the memory", right >= _MOST
+    halfway = (right.iloc[0] + 1 / forgetting.environment.nunique()) / 2
+    opening, kept = "With every sensor at 0, the memory", right >= halfway
     if kept.all():
         return f"{opening} lasts for at least {right.index.max():,g} units of time."
     faded: Any = kept.idxmin()
-    text = (
-        f"{opening} has faded by {faded:,g} units of time: {right[faded]:.0%} of choices are right."
-    )
+    text = f"{opening} is half gone by {faded:,g} units of time"
+    text += f": {right[faded]:.0%} of choices are right."
     if right[faded:].max() > right[faded] + 0.15 or right.min() < right.iloc[-1] - 0.15:
         text += " Longer waits give uneven results, as they would if the circuit oscillates."
     return text
@@ -133,7 +133,14 @@ def on_variants(variants: pd.DataFrame) -> list[str]:
     rows: Any = variants[variants.measure == "fitness"].itertuples()
     return [
         f"With {row.name}, fitness changes by {row.change:+.3f} [{row.low:+.3f}, {row.high:+.3f}]"
-        + (", so the agent hardly minds." if abs(row.change) < _NEGLIGIBLE else ", so it matters.")
+        + ": it "
+        + (
+            "hardly minds."
+            if abs(row.change) < _NEGLIGIBLE
+            else "suffers."
+            if row.change < 0
+            else "gains."
+        )
         for row in rows
     ]
 
@@ -158,6 +165,8 @@ def on_lesions(lesions: pd.DataFrame) -> str:
 
 def on_cycle(cycle: SearchCycle, sensors: Sequence[str], barren: bool) -> str:
     opening = "With nothing to find" if barren else "Left to run"
+    if cycle.share < 1:
+        opening += f", from {cycle.share:.0%} of the starts tried"
     if cycle.kind == "at rest":
         return f"{opening}, its circuit and senses come to rest."
     spans = [
@@ -245,5 +254,5 @@ def on_machines(plain: Machine, interactive: Machine | None) -> str:
     if "choice" not in interactive.overall:
         return f"{text} {_described(interactive)}; the task has no choice to test it on."
     if not interactive.remembers:
-        return f"{text} has no two states that lead to different choices."
+        return f"{text} has no two resting states that lead to different choices."
     return f"{text} {'fits' if interactive.fits else 'does not fit'}: it {_described(interactive)}."

@@ -199,17 +199,19 @@ def configure(
             given = {"task": source.model_dump()}
     seed = changes.get("seed", seed)
 
-    def layered(suited: Sections) -> Sections:
+    def layered(*suited: Mapping[str, Mapping[str, Any]]) -> Sections:
         sections: Sections = {}
-        for layer in kind.defaults, suited, given, kind.paper if paper else {}:
+        for layer in kind.defaults, *suited, given, kind.paper if paper else {}:
             _merge(sections, layer)
         for key in changes:
             if key != "seed":
                 _apply(sections, section_models(kind), key, changes[key])
         return sections
 
-    sections = layered({})
-    sections["search"] = layered(_resolve_start(sections, kind, changes)).get("search", {})
+    # Some defaults depend on other settings, so those are settled first.
+    suited = kind(**layered().get("task", {})).more_defaults()
+    sections = layered(suited)
+    sections["search"] = layered(suited, _resolve_start(sections, kind, changes)).get("search", {})
     built: dict[str, Any] = {
         name: model(**sections.get(name, {})) for name, model in section_models(kind).items()
     }

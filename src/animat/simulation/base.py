@@ -34,6 +34,10 @@ class BaseTask(Settings):
             raise unknown("protocol", protocol, self.protocols)
         return self.replace(**self.protocols[protocol])
 
+    def more_defaults(self) -> Mapping[str, Mapping[str, Any]]:
+        """Changes to `defaults` that suit this task's own settings."""
+        return {}
+
     def protocol_names(self) -> list[str]:
         return list(self.protocols)
 

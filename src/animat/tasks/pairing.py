@@ -51,6 +51,12 @@ class Pairing(Task):
         error: Number
         mouth: Number
 
+    def more_defaults(self) -> Mapping[str, Mapping[str, Any]]:
+        """On the continuum scores are far noisier, and rise more slowly."""
+        search = {"lifetimes": (128, 64, 32), "patience": 600, "gate": 0.75, "sigma": 0.2}
+        goals = {"goals": {"accuracy": 0.9577}}
+        return {"circuit": {"neurons": 5}, "search": search | goals} if self.continuum else {}
+
     def lifetime(self, rng: Random, stage: int, index: int) -> Iterator[Any]:
         environments, fewest, most = STAGES[stage - 1]
         for environment in range(environments):
