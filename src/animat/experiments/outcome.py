@@ -93,7 +93,9 @@ class Outcome:
     def scores(self) -> dict[str, Estimate]:
         """Each measure's mean over scored trials, and fitness, with 95% intervals."""
         scores = {name: jackknife(values) for name, values in self._leave_one_out().items()}
-        shares = [k for k, v in self.measures.items() if ((v >= 0) & (v <= 1)).all()]
+        with np.errstate(all="ignore"):
+            by_trial = self.measures | {"fitness": self.task.fitness(self.measures)}
+        shares = [k for k, v in by_trial.items() if ((v >= 0) & (v <= 1)).all()]
         return scores | {name: Estimate(*np.clip(scores[name], 0, 1).tolist()) for name in shares}
 
     def minus(self, baseline: "Outcome") -> dict[str, Estimate]:
