@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -186,3 +187,18 @@ def test_a_state_that_overflows_spoils_the_score():
     circuit = Parameters.stack([gentle_circuit(3)], ["light"])
     lifetimes = dataclasses.replace(draw(Steady(), 1, (0,)), held={"light": np.array([np.inf])})
     assert np.isnan(Rollout(Steady()).read(["measure.out"], circuit, lifetimes)).all()
+
+
+def test_kernels_can_be_made_and_dropped_in_any_order():
+    circuit, kept = gentle_circuit(2), []
+    stacked = Parameters.stack([circuit], ["light"])
+    for steps in range(10, 30):
+        task = Steady(dt=4 / steps, integrator="rk4")
+        kept.append((Kernel(Model(task, 2), ["state_1"]), draw(task, 1, (0,))))
+        if steps % 3:
+            del kept[len(kept) // 2]
+    gc.collect()
+    for kernel, lifetimes in kept:
+        assert kernel.run(stacked, lifetimes).item() == pytest.approx(
+            by_scipy(circuit)[0], abs=0.01
+        )

@@ -60,10 +60,15 @@ class MachineCode:
     def __init__(self, loops: Mapping[str, list[Phase]], rows: int, target: Target) -> None:
         self.rows, self.width = rows, target.width
         with global_compiler_lock:  # LLVM's global context is shared with Numba
-            # llvmlite's memory manager keeps constants beside the code, as the small model needs.
-            self._engine = llvm.create_mcjit_compiler(*optimised(loops, rows, target), use_lmm=True)
-            self._engine.finalize_object()
-        self.addresses = {name: self._engine.get_function_address(name) for name in loops}
+            module, machine = optimised(loops, rows, target)
+            # JITLink lays constants beside their code, so the faster small code model is safe.
+            self._engine = llvm.create_lljit_compiler(use_jit_link=True)
+            library = llvm.JITLibraryBuilder().add_current_process()
+            library.add_object_img(machine.emit_object(module))
+            for name in loops:
+                library.export_symbol(name)
+            self._library = library.link(self._engine, "kernel")
+        self.addresses = {name: self._library[name] for name in loops}
 
     def table(self, vectors: int) -> NDArray[np.float32]:
         """A zeroed table that shares no cache line with anything else."""

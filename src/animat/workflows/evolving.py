@@ -177,7 +177,7 @@ def _evolved(
                         _CHECKPOINT_EVERY, (time.monotonic() - now) / _SAVING_SHARE
                     )
             save()
-            line.say(_status(evolution))
+            line.say(f"finished at {_status(evolution)}")
         finally:
             line.clear()
         yield evolution
