@@ -42,7 +42,7 @@ def optimised(loops: Mapping[str, list[Phase]], rows: int, target: Target) -> tu
     module = llvm.parse_assembly(emit(loops, rows, target.width))
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    options.loop_unrolling = False
     passes = llvm.create_pass_builder(machine, options)
     # The full pipeline adds only passes for scalar loops, and one is quadratic in the weights.
     inlining, simplifying = llvm.create_new_module_pass_manager(), passes.getFunctionPassManager()

@@ -16,7 +16,7 @@ from animat.errors import InputError
 from animat.report.page import Page, Table, as_csv
 from animat.report.progress import Progress
 from animat.runs import beer, files, folder
-from animat.runs.agent import Agent, AgentLike, ValencyAgent, as_agent
+from animat.runs.agent import Agent, AgentLike, ValencyAgent, as_agent, load_circuit
 from animat.runs.config import changed_agent
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
@@ -92,14 +92,8 @@ def _save(out: Path, subject: Any, findings: Findings, record: dict[str, Any]) -
     for name, value in findings.data.items():
         if isinstance(value, pd.DataFrame) and name not in findings.report.figures:
             files.write(out / f"{name}.csv", as_csv(value))
-    if (
-        circuit := subject.circuit
-        if isinstance(subject, Agent)
-        else subject
-        if isinstance(subject, Circuit)
-        else None
-    ):
-        files.write(out / "circuit.ode", to_ode(circuit))
+    if isinstance(subject, Agent | Circuit):
+        files.write(out / "circuit.ode", to_ode(load_circuit(subject)))
     findings.report.save(out)
 
 
