@@ -15,7 +15,7 @@ from animat.experiments.regions import Regions, free_run, sources
 from animat.experiments.strobing import NEW_TRIAL, NOTHING, Alphabet, Indices, Strobes
 from animat.simulation.model import Model, fewest_neurons
 from animat.simulation.uncompiled import Life
-from animat.statistics import Estimate, estimate
+from animat.statistics import Estimate
 
 DRIVING = "outcome when driving"
 _PLACINGS = 100  # of the circuit in each state
@@ -154,15 +154,13 @@ def fidelity(machine: Automaton, held_out: Experiment, strobes: Strobes) -> pd.D
         own, its = (task.fitness(outcome.measures) for outcome in (agent, driven))
         matches[DRIVING] = abs(own - its) <= _SAME_SCORE * abs(own[lifetimes.scored].mean())
 
-    life = lifetimes.positions()[0][strobes.trial]
+    life = lifetimes.positions()[0]
     rows: list[tuple[str, str, Estimate]] = []
     changes = {k: v for k, v in moments(lifetimes).items() if "change" in k and v.any()}
     for moment, trials in {"overall": lifetimes.steps > 0, **changes}.items():
-        among = trials[strobes.trial]
-        found = estimate(np.bincount(life, hits & among), np.bincount(life, among))
-        rows.append(("next state", moment, found))
+        rows.append(("next state", moment, share(life[strobes.trial], hits, trials[strobes.trial])))
         if moment == "overall" or chose[trials].any():
             trials = lifetimes.scored if moment == "overall" else trials
-            rows += [(name, moment, share(lifetimes, hit, trials)) for name, hit in matches.items()]
+            rows += [(name, moment, share(life, hit, trials)) for name, hit in matches.items()]
     columns = ["predicts", "moment", "fidelity", "low", "high"]
     return pd.DataFrame([(*labels, *value) for *labels, value in rows], columns=columns)

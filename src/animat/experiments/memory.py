@@ -33,9 +33,8 @@ def moments(lifetimes: Lifetimes) -> dict[str, NDArray[np.bool_]]:
     return dict(zip(MOMENTS, trials, strict=True))
 
 
-def share(lifetimes: Lifetimes, hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
-    """The share of some trials, with an interval that treats each life as one sample."""
-    life = lifetimes.positions()[0]
+def share(life: NDArray[np.int64], hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
+    """The share of hits among some cases. Its interval treats each `life` as one sample."""
     totals, counts = np.bincount(life, hits & among), np.bincount(life, among)
     if counts.any() and totals.sum() in (0, counts.sum()):  # no variance, yet no certainty
         return proportion(totals[counts > 0] > 0)
@@ -49,7 +48,7 @@ def learning(experiment: Experiment) -> pd.DataFrame:
     outcome, lifetimes = experiment.run(), experiment.lifetimes
     right = outcome.choices == outcome.environments
     rows = [
-        (moment, *share(lifetimes, right, trials))
+        (moment, *share(lifetimes.positions()[0], right, trials))
         for moment, trials in moments(lifetimes).items()
         if (outcome.choices[trials] != "").any() or moment == "after learning"
     ]

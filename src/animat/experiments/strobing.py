@@ -54,6 +54,12 @@ class Strobes(NamedTuple):
     rising: NDArray[np.bool_]  # whether the alphabet's leading sensor was, at the end
 
 
+def _stretches(symbols: Indices) -> tuple[Indices, Indices]:
+    """Where each stretch of one symbol begins, and its length."""
+    cuts = np.flatnonzero(np.diff(symbols, prepend=-2))
+    return cuts, np.diff(cuts, append=len(symbols))
+
+
 def strobe(
     experiment: Experiment, alphabet: Alphabet | None = None, every: int = 0
 ) -> tuple[Strobes, Alphabet]:
@@ -66,21 +72,20 @@ def strobe(
     senses = {name: tape[name] for name in task.sensors}
     alphabet = alphabet or Alphabet(task, senses)
     symbols = alphabet.read(senses, starts[-1])
-    symbols[
-        starts[1:] - 1
-    ] = -1  # a trial's last reading starts no step, and parts it from the next
+    # A trial's last reading starts no step, and parts it from the next.
+    symbols[starts[1:] - 1] = -1
 
     # An agent that rests on the edge of an event is not leaving it and coming back.
-    cuts = np.flatnonzero(np.diff(symbols, prepend=-2))
-    lengths, kinds = np.diff(cuts, append=len(symbols)), symbols[cuts]
+    cuts, lengths = _stretches(symbols)
+    kinds = symbols[cuts]
     brief = lengths * every * task.dt < experiment.circuit.time_constants.min()
     between = (np.roll(kinds, 1) == np.roll(kinds, -1)) & (np.roll(kinds, 1) > 0)
     symbols = np.repeat(
         np.where(brief & between & (kinds == NOTHING), np.roll(kinds, 1), kinds), lengths
     )
 
-    cuts = np.flatnonzero(np.diff(symbols, prepend=-2))
-    lengths, kept = np.diff(cuts, append=len(symbols)), symbols[cuts] >= 0
+    cuts, lengths = _stretches(symbols)
+    kept = symbols[cuts] >= 0
     begins, ends = cuts[kept], (cuts + lengths)[kept]
 
     def means(rows: list[Any]) -> Floats:

@@ -52,6 +52,11 @@ class Evolution(ABC):
         return self.found or self.generation >= self.settings.generations
 
     @property
+    def furthest_stage(self) -> int:
+        """Over all attempts."""
+        return int(max(self._history[::3]))
+
+    @property
     def latest_best(self) -> float:
         return self._history[-2] if self._history else math.nan
 

@@ -72,9 +72,10 @@ def check(task: Task) -> None:
 def check_lifetimes(task: Task) -> None:
     with explained(task.name):
         for stage in range(1, task.stages + 1):
-            before = random.getstate()
+            before = _global_random_state()
             lifetimes, again = (draw(task, 8, ("check",), stage) for _ in range(2))
-            if not np.array_equal(lifetimes.trials, again.trials) or random.getstate() != before:
+            repeats = np.array_equal(lifetimes.trials, again.trials)
+            if not repeats or _global_random_state() != before:
                 raise TaskError(
                     f"{task.name} gives other trials for the same seed: "
                     "lifetime must draw only from the rng that it is given."

@@ -84,7 +84,7 @@ class Run:
                 f"No agent that meets the goals, {wanted}, was found in {course}: this one "
                 "falls short. Try another seed or more generations."
             ]
-        reached, stages = int(evolution.history()[:, 0].max()), evolution.problem.stages
+        reached, stages = evolution.furthest_stage, evolution.problem.stages
         if reached < stages:
             lines.append(f"Evolution reached only stage {reached} of {stages}.")
         if evolution.not_finite:
@@ -121,7 +121,7 @@ class Run:
             "found": self.found,
             "generations": evolution.generation,
             "restarts": len(evolution.restarted),
-            "stage": int(evolution.history()[:, 0].max()),
+            "stage": evolution.furthest_stage,
             "not_finite": evolution.not_finite,
         }
         return self.scores.as_dict() | summary
