@@ -21,12 +21,13 @@ import pandas as pd
 import animat
 from animat.circuit import Architecture, Encoding
 from animat.lanes.noise import random_keys, random_word
+from animat.report.progress import Progress
 from animat.runs.config import configure
 from animat.runs.task_files import load_task_file
 from animat.simulation.lifetimes import draw
 from animat.tasks import BUILT_IN, Thermotaxis, Valency
 from animat.valency.lives import live
-from animat.workflows.evolving import history_of
+from animat.workflows.evolving import evolved
 
 HERE = Path(__file__).parent
 LEARNER = HERE.parent / "tests/data/learner-4.json"
@@ -94,11 +95,16 @@ def threads():
     print(f"two threads: {two:.0f} M steps/s, {two / one:.2f}x one")
 
 
+def evolve_only(config, out):
+    with evolved(config, out, 2, Progress(False)):
+        pass
+
+
 def paper():
     config = configure("thermotaxis", {"generations": 1500, "seed": 1}, paper=True)
     out = Path(SCRATCH.name, "paper")
     (kernel_rate,) = in_turns(evaluation(config.task, 4, threads=2))
-    taken = seconds(lambda: history_of(config, out, threads=2))
+    taken = seconds(lambda: evolve_only(config, out))
     stages = pd.read_csv(out / "history.csv").stage
     steps = {s: draw(config.task, 2000, (0,), s).steps.sum() / 2000 for s in set(stages)}
     rate = stages.map(steps).sum() * 2 * 50 * 50 / taken / 1e6
@@ -157,9 +163,7 @@ def valency():
     print(f"Q-learning, one core: {one:.0f} M updates/s, plain {scalar:.0f}: {one / scalar:.2f}x")
     print(f"Q-learning, two cores: {two:.0f} M updates/s, {two / one:.2f}x one")
     settings = {"model": 2, "drives": 2, "competition": "strict", "generations": 50_000}
-    taken = seconds(
-        lambda: history_of(configure("valency", settings), Path(SCRATCH.name, "two"), 2)
-    )
+    taken = seconds(lambda: evolve_only(configure("valency", settings), Path(SCRATCH.name, "two")))
     whole = command(
         "evolve", "valency", *(f"--set={key}={value}" for key, value in settings.items())
     )

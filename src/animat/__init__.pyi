@@ -5,6 +5,7 @@ from . import tasks as tasks
 from .circuit import Circuit as Circuit
 from .errors import InputError as InputError
 from .errors import TaskError as TaskError
+from .papers.reproducing import reproduce as reproduce
 from .runs.agent import Agent as Agent
 from .runs.agent import ValencyAgent as ValencyAgent
 from .simulation import Body as Body
@@ -17,6 +18,8 @@ from .simulation import StartMap as StartMap
 from .simulation import Task as Task
 from .simulation.check import check as check
 from .simulation.scoring import evaluate as evaluate
+from .studies.studying import Study as Study
+from .studies.studying import study as study
 from .workflows.dissecting import dissect as dissect
 from .workflows.evolving import Run as Run
 from .workflows.evolving import evolve as evolve

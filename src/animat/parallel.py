@@ -15,9 +15,9 @@ T = TypeVar("T")
 
 @functools.cache
 def _cores() -> int:
-    import joblib  # slow to import, and alone in respecting a container's quota
+    import loky  # unlike `os`, it respects a container's quota
 
-    return int(joblib.cpu_count())
+    return int(loky.cpu_count())
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
+from scipy.special import bdtr, ndtri, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -15,10 +15,12 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def text(self, form: str) -> str:
+        ends = "" if math.isnan(self.low) else f" [{self.low:{form}}, {self.high:{form}}]"
+        return f"{self.mean:{form}}{ends}"
+
     def __str__(self) -> str:
-        if math.isnan(self.low):
-            return f"{self.mean:.4f}"
-        return f"{self.mean:.4f} [{self.low:.4f}, {self.high:.4f}]"
+        return self.text(".4f")
 
 
 def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
@@ -53,6 +55,27 @@ def difference(one: ArrayLike, other: ArrayLike) -> Estimate:
     return Estimate(gap, gap - margin, gap + margin)
 
 
+def hedges_g(one: ArrayLike, other: ArrayLike) -> float:
+    """The difference between two means in pooled deviations, corrected for small samples."""
+    samples = np.asarray(one, float), np.asarray(other, float)
+    freedom = sum(map(len, samples)) - 2
+    squares = sum(len(sample) * sample.var() for sample in samples)
+    if not squares > 0:
+        return math.nan
+    gap = samples[0].mean() - samples[1].mean()
+    return float(gap / math.sqrt(squares / freedom) * (1 - 3 / (4 * freedom - 1)))
+
+
+def median(values: ArrayLike) -> Estimate:
+    """The median, with the interval between order statistics, which needs six values."""
+    ordered = np.sort(np.asarray(values, float))
+    if not (n := len(ordered)):
+        return Estimate(math.nan, math.nan, math.nan)
+    outside = int(np.sum(bdtr(np.arange(n), n, 0.5) <= 0.025)) - 1
+    ends = ordered[[outside, -1 - outside]].tolist() if outside >= 0 else [math.nan] * 2
+    return Estimate(float(np.median(ordered)), *ends)
+
+
 def jackknife(values: ArrayLike) -> Estimate:
     """Any statistic, from its value on all samples and then on all but each in turn."""
     whole, *rest = np.asarray(values, float).tolist()
@@ -69,3 +92,11 @@ def proportion(outcomes: ArrayLike) -> Estimate:
     middle = (share + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return Estimate(share, max(0.0, middle - margin), min(1.0, middle + margin))
+
+
+def proportion_difference(one: ArrayLike, other: ArrayLike) -> Estimate:
+    """The difference between two independent shares, with Newcombe's interval."""
+    a, b = proportion(one), proportion(other)
+    gap = a.mean - b.mean
+    below = math.hypot(a.mean - a.low, b.high - b.mean)
+    return Estimate(gap, gap - below, gap + math.hypot(a.high - a.mean, b.mean - b.low))

@@ -19,6 +19,8 @@ def _stop(*_: Any) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, _stop)
+    # A study's process pool would complain, after Ctrl-C, of the locks that it then tidies away.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="animat")

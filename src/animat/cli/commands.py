@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from animat.cli import options as o
-from animat.errors import unknown
 
 app = typer.Typer(
     help="Evolve small agents that learn, and explain how they do it.",
@@ -109,21 +108,66 @@ def dissect(
 
 
 @app.command()
-def reproduce(
-    paper: Annotated[str, typer.Argument(metavar="PAPER", help="damoulas2005")],
+def study(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.toml", help="A grid of settings, and seeds.")
+    ],
     out: o.Out = None,
-    quick: Annotated[bool, typer.Option("--quick", help="A small version, on 3 seeds.")] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 1000,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="How many seeds to run.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The first seed.")] = None,
+    neurons: o.Neurons = None,
+    generations: o.Generations = None,
+    lifetimes: o.Lifetimes = None,
+    set_: o.Set = None,
+    paper: o.Paper = False,
+    scheduler: o.Scheduler = None,
     threads: o.Threads = None,
     json: o.Json = False,
 ) -> None:
-    """Redo a paper's experiments, and measure each of its claims."""
-    from animat.papers import damoulas2005
+    """Run a grid of settings by seeds, and compare the conditions.
 
-    if paper.lower() != "damoulas2005":
-        raise unknown("reproduction called", paper, ["damoulas2005"])
+    Repeating the command finishes what is unfinished, and runs only seeds that are new.
+    """
+    from animat.studies import studying
+
+    named = {"neurons": neurons, "generations": generations, "lifetimes": lifetimes}
+    changes = o.changes(set_, seeds=seeds, first_seed=seed, paper=paper or None, **named)
+    out = out or Path("runs", file.stem)
+    with o.quiet_stdout():
+        result = studying.run_study(file, changes, out, scheduler, threads, progress=True)
+    o.show(result, json, f"Report: {out / 'report.html'}")
+    if result.failed:
+        raise typer.Exit(1)
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help="izquierdo2007 or damoulas2005.")],
+    out: o.Out = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A small version.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 1000,
+    last_stage: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="End each run after N generations of its last stage."),
+    ] = None,
+    scheduler: o.Scheduler = None,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Redo a paper's experiments, and measure each of its claims. Repeat it to resume."""
+    from animat.papers import reproducing
+
     out = out or Path("runs", f"{paper.lower()}{'-quick' * quick}-seed{seed}")
-    claims = damoulas2005.reproduce(out, quick, seed, threads, progress=True)
+    claims = reproducing.reproduce(
+        paper,
+        out=out,
+        scheduler=scheduler,
+        threads=threads,
+        progress=True,
+        quick=quick,
+        seed=seed,
+        last_stage=last_stage,
+    )
     o.show(claims, json, f"\nReport: {out / 'report.html'}")
 
 

@@ -13,7 +13,11 @@ from typer import Argument, Option
 from animat.errors import InputError
 
 AgentName = Annotated[
-    str, Argument(metavar="AGENT", help="An agent file, a run folder or a .ns file.")
+    str,
+    Argument(
+        metavar="AGENT",
+        help="An agent or .ns file, a run or study folder, or a bundled agent's name.",
+    ),
 ]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
@@ -31,6 +35,10 @@ Paper = Annotated[bool, Option("--paper", help="Use the paper's own search.")]
 TaskName = Annotated[
     str | None,
     Option("--task", metavar="TASK", help="The task, or its FILE.py, for a file that needs one."),
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Dask scheduler, and not on this machine's cores."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 

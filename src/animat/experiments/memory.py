@@ -15,6 +15,7 @@ from animat.simulation.lifetimes import Lifetimes
 from animat.statistics import Estimate, estimate, proportion
 
 MOMENTS = "naive", "after learning", "at a change", "just after a change"
+MOST = 0.75  # "most choices", well clear of the half that a coin reverses
 _MOST_FOR_PAIRS = 6  # neurons
 _STILL_REMEMBERED = 0.9  # the share of choices that a pause must leave as they were
 
@@ -119,6 +120,13 @@ def transplants(experiment: Experiment) -> pd.DataFrame:
     ]
     columns = ["neurons", "count", "follows_donor", "low", "high", "after_pause"]
     return pd.DataFrame(rows, columns=columns).assign(pause=pause)
+
+
+def seat(transplants: pd.DataFrame, column: str) -> Any:
+    """The row of the smallest transplant that reverses most choices, by `column`; or None."""
+    enough = transplants[(transplants["count"] > 0) & (transplants[column] >= MOST)]
+    ranked = enough.sort_values(["count", column], ascending=[True, False])
+    return None if ranked.empty else ranked.iloc[0]
 
 
 def forgetting(experiment: Experiment) -> pd.DataFrame:

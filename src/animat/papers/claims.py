@@ -1,20 +1,48 @@
 """A paper's claims, each with the measurements that decide it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from animat.statistics import Estimate
+from animat.studies.plan import Stop
+
+
+class Request(NamedTuple):
+    """How much of a paper to redo, and where."""
+
+    out: Path
+    quick: bool
+    seed: int
+    stop: Stop
+    scheduler: Any
+    threads: int | None
+    progress: bool | None
+
+
+def require_no_failures(reasons: Mapping[Any, str]) -> None:
+    """A verdict on only the runs that survived would be biased."""
+    for run, reason in reasons.items():
+        raise OSError(f"{len(reasons)} of the runs failed, such as {run}: {reason.rstrip('.')}")
 
 
 class Check(NamedTuple):
     measure: str
     estimate: Estimate
     rule: str
-    holds: bool
+    holds: bool | None  # None for a figure that is only shown
+
+    def __str__(self) -> str:
+        return "not measurable" if math.isnan(self.estimate.mean) else self.estimate.text(".4g")
+
+    @property
+    def mark(self) -> str:
+        return "" if self.holds is None else "yes" if self.holds else "no"
 
 
 def at_least(measure: str, estimate: Estimate, bound: float) -> Check:
@@ -39,9 +67,10 @@ class Claims:
 
     checks: Mapping[str, Sequence[Check]]
     quick: bool
+    notes: Sequence[str] = ()
 
     def reproduced(self, claim: str) -> bool:
-        return all(check.holds for check in self.checks[claim])
+        return all(check.mark != "no" for check in self.checks[claim])
 
     def verdict(self, claim: str) -> str:
         verdict = "reproduced" if self.reproduced(claim) else "not reproduced"
@@ -56,22 +85,38 @@ class Claims:
 
     def table(self) -> pd.DataFrame:
         rows = [
-            (claim, self.verdict(claim), measure, *estimate, rule, bool(holds))
+            (
+                claim,
+                self.verdict(claim),
+                measure,
+                *estimate,
+                rule,
+                holds if holds is None else bool(holds),
+            )
             for claim, checks in self.checks.items()
             for measure, estimate, rule, holds in checks
         ]
         columns = ["claim", "verdict", "measure", "value", "low", "high", "rule", "holds"]
         return pd.DataFrame(rows, columns=columns)
 
+    def rows(self) -> list[list[str]]:
+        """The table for reading, with its header first."""
+        rows = [["claim", "verdict", "measure", "ours", "rule", "holds"]]
+        for claim, checks in self.checks.items():
+            for i, check in enumerate(checks):
+                opening = ["", ""] if i else [claim, self.verdict(claim)]
+                rows.append([*opening, check.measure, str(check), check.rule, check.mark])
+        return rows
+
     def as_dict(self) -> dict[str, Any]:
-        return {"quick": self.quick, "claims": json.loads(self.table().to_json(orient="records"))}
+        claims = json.loads(self.table().to_json(orient="records"))
+        return {"quick": self.quick, "claims": claims, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
-        lines = [self.summary]
+        lines = [self.summary, *self.notes]
         for claim, checks in self.checks.items():
             lines.append(f"\n{claim}: {self.verdict(claim)}")
-            lines += [
-                f"  {'yes' if holds else 'no ':3}  {measure}: {estimate}, {rule}"
-                for measure, estimate, rule, holds in checks
-            ]
+            for check in checks:
+                rule = check.rule and f", where the rule is {check.rule}"
+                lines.append(f"  {check.mark:3}  {check.measure}: {check}{rule}")
         return "\n".join(lines)

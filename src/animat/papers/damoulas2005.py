@@ -1,24 +1,31 @@
 """Damoulas, Cos-Aguilera, Hayes & Taylor (2005): Figs. 5 to 8, and the strict case."""
 
-import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from animat.papers.claims import Check, Claims, at_least, at_most, positive, under
+from animat.papers.claims import (
+    Check,
+    Claims,
+    Request,
+    at_least,
+    at_most,
+    positive,
+    require_no_failures,
+    under,
+)
 from animat.report.comparison import comparison_figure
-from animat.report.page import Page, Table, as_csv
+from animat.report.page import Table
 from animat.report.progress import Progress
-from animat.runs import files, folder
+from animat.report.style import Exhibit
 from animat.runs.config import configure
 from animat.search.problem import Floats
 from animat.statistics import Estimate, difference, estimate, proportion
-from animat.workflows.evolving import history_of
+from animat.studies.dispatch import Job, run_all
+from animat.studies.plan import Stop
 
-FORMAT, VERSION, RECORD = "animat-reproduction", 1, "reproduction.json"
 LEARNERS, MODELS = ("1a", "1b"), ("1a", "1b", "2")
 PERIOD, FIGURE_6 = 600, 200  # Fig. 6 is how the runs of Fig. 8 begin
 
@@ -55,7 +62,7 @@ class Runs(NamedTuple):
 
     @property
     def perfect(self) -> Any:
-        return self.best > self.optimum - 1e-9
+        return self.best > self.optimum - 1e-5  # history.csv holds 8 digits
 
     @property
     def solved(self) -> Estimate:
@@ -151,21 +158,26 @@ def checks(results: Results) -> dict[str, list[Check]]:
     }
 
 
-def _run(out: Path, quick: bool, seeds: range, threads: int | None, line: Progress) -> Results:
-    experiments = _experiments(quick)
-    jobs = [(name, model) for name, each in experiments.items() for model in each.generations]
-    results: dict[str, dict[str, Runs]] = {name: {} for name in experiments}
-    for done, (name, model) in enumerate(jobs):
-        settings, generations, until_perfect = experiments[name]
-        table = np.full((2, len(seeds), generations[model]), np.nan)
-        for i, seed in enumerate(seeds):
-            line.update(f"{name}, model {model}, seed {seed}", (done + i / len(seeds)) / len(jobs))
-            changes = {**settings, "model": model, "generations": generations[model], "seed": seed}
-            config = configure("valency", changes)
-            enough = config.task.optimum - 1e-9 if until_perfect else np.inf
-            history = history_of(config, out / "runs" / f"{name}-{model}-{seed}", threads, enough)
+def _run(request: Request, seeds: range) -> Results:
+    jobs: dict[tuple[str, str], list[Job]] = {}
+    for name, (settings, lengths, until_perfect) in _experiments(request.quick).items():
+        for model, generations in lengths.items():
+            config = configure("valency", {**settings, "model": model, "generations": generations})
+            stop = Stop(fitness=config.task.optimum - 1e-9 if until_perfect else None)
+            jobs[name, model] = [
+                Job(request.out / "runs" / f"{name}-{model}-{seed}", config, seed, stop)
+                for seed in seeds
+            ]
+    everything = [job for alike in jobs.values() for job in alike]
+    line = Progress(request.progress)
+    require_no_failures(run_all(everything, request.scheduler, request.threads, line))
+    results: dict[str, dict[str, Runs]] = {}
+    for (name, model), alike in jobs.items():
+        config = alike[0].condition
+        table = np.full((2, len(seeds), config.search.generations), np.nan)
+        for i, history in enumerate(job.history() for job in alike):
             table[:, i, : len(history)] = history[:, 1:].T
-        results[name][model] = Runs(table[0], table[1], config.task.optimum)
+        results.setdefault(name, {})[model] = Runs(table[0], table[1], config.task.optimum)
     return results
 
 
@@ -181,36 +193,18 @@ def _curves(runs: Mapping[str, Runs]) -> pd.DataFrame:
     )
 
 
-def reproduce(
-    out: Path, quick: bool, seed: int, threads: int | None, progress: bool | None
-) -> Claims:
-    seeds, line = range(seed, seed + (3 if quick else 30)), Progress(progress)
-    with folder.claimed(out, RECORD, FORMAT, VERSION) as record:
-        folder.require_same(out, record, {"paper": "damoulas2005", "quick": quick, "seed": seed})
-        files.write(out / RECORD, json.dumps(record, indent=2) + "\n")
-        try:
-            results = _run(out, quick, seeds, threads, line)
-        finally:
-            line.clear()
-        claims = Claims(checks(results), quick)
-        files.write(out / "claims.csv", as_csv(claims.table()))
-        figures = {
-            "5": ("One drive, static world", results["one-drive"]),
-            "6": (
-                "Two drives, static world",
-                {m: r.first(FIGURE_6) for m, r in results["slow"].items()},
-            ),
-            "7": ("Two drives, inverted every generation", results["fast"]),
-            "8": (f"Two drives, inverted every {PERIOD} generations", results["slow"]),
-        }
-        caption = f"Means over {len(seeds)} seeds, with 95% intervals."
-        evidence = [
-            comparison_figure(f"figure_{number}", f"Fig. {number}: {title}", caption, _curves(runs))
-            for number, (title, runs) in figures.items()
-        ]
-        table = Table.of("The measurements", caption, claims.table().drop(columns="verdict"))
-        verdicts = [f"{claim}: {claims.verdict(claim)}." for claim in claims.checks]
-        Page(
-            "animat reproduce: Damoulas et al. (2005)", claims.summary, verdicts, [*evidence, table]
-        ).save(out)
-    return claims
+def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:
+    seeds = range(request.seed, request.seed + (3 if request.quick else 30))
+    results = _run(request, seeds)
+    static = {model: runs.first(FIGURE_6) for model, runs in results["slow"].items()}
+    figures = {
+        "5": ("One drive, static world", results["one-drive"]),
+        "6": ("Two drives, static world", static),
+        "7": ("Two drives, inverted every generation", results["fast"]),
+        "8": (f"Two drives, inverted every {PERIOD} generations", results["slow"]),
+    }
+    caption = f"Means over {len(seeds)} seeds, with 95% intervals."
+    return Claims(checks(results), request.quick), [
+        comparison_figure(f"figure_{number}", f"Fig. {number}: {title}", caption, _curves(runs))
+        for number, (title, runs) in figures.items()
+    ]

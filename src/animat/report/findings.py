@@ -11,9 +11,9 @@ from animat.dynamics import Diagram, Exponent
 from animat.experiments import Machine, SearchCycle
 from animat.experiments.fidelity import DRIVING
 from animat.experiments.machine import FITS
+from animat.experiments.memory import MOST, seat
 
 LEARNER = 0.9  # the least share of right choices
-_MOST = 0.75  # "most choices", well clear of the half that a coin reverses
 _NEGLIGIBLE = 0.01  # of fitness
 
 
@@ -50,14 +50,8 @@ def on_transplants(transplants: pd.DataFrame, circuit: Circuit, motors: Iterable
     def named(row: Any) -> str:
         return f"neuron{'s' * (' ' in row.neurons)} {listed(row.neurons.split())}"
 
-    def smallest(column: str) -> Any:
-        enough = moved[moved[column] >= _MOST].sort_values(
-            ["count", column], ascending=[True, False]
-        )
-        return None if enough.empty else enough.iloc[0]
-
     moved = transplants[transplants["count"] > 0]
-    lasting, at_once = smallest("after_pause"), smallest("follows_donor")
+    lasting, at_once = seat(transplants, "after_pause"), seat(transplants, "follows_donor")
     if (best := at_once if lasting is None else lasting) is None:
         whole = moved.iloc[-1].follows_donor
         return f"No transplant reverses most choices: the whole circuit's reverses {whole:.0%}."
@@ -80,7 +74,7 @@ def on_transplants(transplants: pd.DataFrame, circuit: Circuit, motors: Iterable
             f"The memory is shared by {named(best)}: transplanting them {effect}. The best single "
             f"one, {named(single)}, reverses {single.after_pause:.0%} after the pause."
         )
-    if at_once is not None and at_once.neurons != best.neurons and at_once.after_pause < _MOST:
+    if at_once is not None and at_once.neurons != best.neurons and at_once.after_pause < MOST:
         text += f" Transplanting {named(at_once)} sways the next choice, but that does not last."
     return text
 
@@ -102,7 +96,7 @@ def on_forgetting(forgetting: pd.DataFrame) -> str:
 def on_reconditioning(pairings: pd.DataFrame) -> str:
     parts, working = [], 0
     for name, rows in pairings.groupby("paired"):
-        if (done := rows[rows.reversed >= _MOST]).empty:
+        if (done := rows[rows.reversed >= MOST]).empty:
             parts.append(f"towards {name} it reverses at most {rows.reversed.max():.0%} of choices")
         else:
             working += 1

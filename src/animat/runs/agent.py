@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from animat.circuit import Architecture, Circuit, Encoding, Parameters
-from animat.errors import InputError
+from animat.errors import InputError, unknown
 from animat.runs import beer, files, task_files
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
@@ -20,6 +20,22 @@ from animat.valency.genome import checked_genome
 
 FORMAT, VERSION = "animat-agent", 1
 AGENT_FILE = "agent.json"
+_BUNDLED = Path(__file__).parents[1] / "agents"
+
+
+def bundled() -> dict[str, Path]:
+    """The agents that come with animat, by name."""
+    return {path.stem: path for path in sorted(_BUNDLED.glob("*.json"))}
+
+
+def _located(source: PathLike) -> Path:
+    """A file or folder of the user's comes before a bundled agent of the same name."""
+    path = Path(source).expanduser()
+    if path.exists() or path.suffix or str(source) != path.name:
+        return path
+    if (name := path.name.strip().lower()) not in (agents := bundled()):
+        raise unknown("file, folder or bundled agent called", str(source), agents)
+    return agents[name]
 
 
 class BaseAgent:
@@ -52,14 +68,17 @@ class BaseAgent:
 
     @staticmethod
     def load(path: PathLike, task: TaskLike | None = None) -> Any:
-        """The agent in a file or a run folder. `task` stands in for the one that it names."""
-        path = Path(path).expanduser()
+        """The agent in a file, a run or study folder, or the package.
+
+        `task` stands in for the one that it names.
+        """
+        path = _located(path)
         if path.is_dir():
             folder, path = path, path / AGENT_FILE
             if not path.exists():
                 raise InputError(
-                    f"{folder} has no {AGENT_FILE}. If it is an unfinished run, "
-                    "resume it with `animat evolve` and this folder."
+                    f"{folder} has no {AGENT_FILE}. If it is an unfinished run or study, "
+                    "repeat the command that began it."
                 )
             task = task or task_files.kept_in(folder, files.read_json(path).get("task"))
         if beer.is_ns(path):
@@ -140,7 +159,7 @@ def load_circuit(source: "Agent | Circuit | PathLike") -> Circuit:
     """The circuit alone, for which no task need be loaded."""
     if isinstance(source, Agent | Circuit):
         return source.circuit if isinstance(source, Agent) else source
-    path = Path(source).expanduser()
+    path = _located(source)
     path = path / AGENT_FILE if path.is_dir() else path
     if beer.is_ns(path):
         return beer.read(path)

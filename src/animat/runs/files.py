@@ -37,6 +37,10 @@ def write(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write(path, json.dumps(content, indent=2) + "\n")
+
+
 def require_new(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} already exists: choose another name, or remove it first.")
@@ -45,12 +49,12 @@ def require_new(path: Path) -> None:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Names the file in any complaint about what it holds."""
+def blaming(path: PathLike | None) -> Iterator[None]:
+    """Names the file, or the part of one, in any complaint about what it holds."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}" if path else str(error)) from None
 
 
 def read_text(path: Path) -> str:

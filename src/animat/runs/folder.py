@@ -1,5 +1,6 @@
 """A run folder: claiming it, and making sure that it holds this run and no other."""
 
+import functools
 import hashlib
 import json
 import platform
@@ -20,6 +21,7 @@ from animat.runs.config import CONFIG_FILE, Config, configure, run_folder
 from animat.runs.files import PathLike
 from animat.runs.task_files import TaskLike
 from animat.search import Evolution
+from animat.search.optimiser import State
 from animat.simulation.check import digest
 
 FORMAT, VERSION = "animat-run", 1
@@ -28,6 +30,7 @@ _LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 _ELSEWHERE = "Choose another folder with --out."
 
 
+@functools.cache
 def environment() -> dict[str, str]:
     packages = "animat", "numpy", "numba", "llvmlite", "cmaes"
     machine = {"system": platform.system(), "cpu": f"{platform.machine()} {jit.host().cpu}"}
@@ -36,7 +39,9 @@ def environment() -> dict[str, str]:
 
 
 @contextmanager
-def claimed(folder: Path, marker: str, format_: str, version: int) -> Iterator[dict[str, Any]]:
+def claimed(
+    folder: Path, marker: str = RECORD, format_: str = FORMAT, version: int = VERSION
+) -> Iterator[dict[str, Any]]:
     """Locks a folder that is new, empty or marked as ours, and gives what its marker holds."""
 
     def record() -> dict[str, Any]:
@@ -80,6 +85,7 @@ def require_same(folder: Path, record: dict[str, Any], wanted: dict[str, Any]) -
             )
 
 
+@functools.cache
 def _engine_digest() -> str:
     package = Path(__file__).parents[1]
     sources = sorted(
@@ -88,7 +94,7 @@ def _engine_digest() -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
 
-def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> None:
+def require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> None:
     """Checks against the record, and not config.toml, which users may edit."""
     stored = record["settings"].get("task", {})
     ours = task_files.as_section(config.task)
@@ -112,43 +118,50 @@ def _require_same_run(folder: Path, config: Config, record: dict[str, Any]) -> N
         raise edited  # in a notebook, or through a module that it imports
 
 
+def resumed(folder: Path, config: Config, record: dict[str, Any]) -> State | None:
+    """The checkpoint in a claimed folder, which must hold this run or none."""
+    if "settings" in record:
+        require_same_run(folder, config, record)
+    state = checkpoint.load(folder)
+    # The history still tells how far a run went if its checkpoints are gone.
+    rows = (folder / HISTORY).read_bytes().count(b"\n") - 1 if (folder / HISTORY).exists() else 0
+    if (done := max(len(state["history"]) if state else 0, rows)) > config.search.generations:
+        raise InputError(
+            f"{folder} already holds {done:,} generations, and {config.search.generations:,} "
+            f"would cut it short. Ask for at least as many. {_ELSEWHERE}"
+        )
+    return state
+
+
+def describe(folder: Path, config: Config, record: dict[str, Any], host: dict[str, str]) -> None:
+    """Writes what a claimed folder's run is, and notes that it runs in the environment `host`."""
+    record["settings"] = config.as_dict()
+    if not task_files.is_built_in(config.task):
+        record |= {"task_digest": digest(config.task), "engine_digest": _engine_digest()}
+    if host not in (environments := record.setdefault("environments", [])):
+        environments.append(host)
+    files.write_json(folder / RECORD, record)
+    if source := task_files.source_of(config.task):
+        files.write(folder / task_files.TASK_COPY, source)
+    files.write(folder / CONFIG_FILE, config.as_toml())
+
+
 @contextmanager
 def opened(folder: Path, config: Config, evolution: Evolution) -> Iterator[None]:
     """Claims `folder` for this run, and brings `evolution` up to its checkpoint."""
-    with claimed(folder, RECORD, FORMAT, VERSION) as record:
-        if "settings" in record:
-            _require_same_run(folder, config, record)
-        if state := checkpoint.load(folder):
+    with claimed(folder) as record:
+        if state := resumed(folder, config, record):
             evolution.restore(state)
-        # The history still tells how far a run went if its checkpoints are gone.
-        rows = (
-            (folder / HISTORY).read_bytes().count(b"\n") - 1 if (folder / HISTORY).exists() else 0
-        )
-        if (done := max(evolution.generation, rows)) > config.search.generations:
-            raise InputError(
-                f"{folder} already holds {done:,} generations, and {config.search.generations:,} "
-                f"would cut it short. Ask for at least as many. {_ELSEWHERE}"
-            )
-        record["settings"] = config.as_dict()
-        if not task_files.is_built_in(config.task):
-            record |= {"task_digest": digest(config.task), "engine_digest": _engine_digest()}
-        environments = record.setdefault("environments", [])
-        if (current := environment()) not in environments:
-            environments.append(current)
-        files.write(folder / RECORD, json.dumps(record, indent=2) + "\n")
-        if source := task_files.source_of(config.task):
-            files.write(folder / task_files.TASK_COPY, source)
-        files.write(folder / CONFIG_FILE, config.as_toml())
+        describe(folder, config, record, environment())
         yield
 
 
-def save(folder: Path, evolution: Evolution) -> None:
+def save(folder: Path, state: State) -> None:
     """Writes the checkpoint, and the history, which is only ever derived from it."""
-    state = evolution.state()
     checkpoint.save(folder, state)
     with files.replacing(folder / HISTORY) as file:
         file.write(b"generation,stage,best,mean\n")
-        for start in range(0, evolution.generation, 10_000):
+        for start in range(0, len(state["history"]), 10_000):
             rows = enumerate(state["history"][start : start + 10_000].tolist(), start)
             file.write(b"".join(b"%d,%d,%.8g,%.8g\n" % (i, *row) for i, row in rows))
 

@@ -24,9 +24,8 @@ TaskLike = BaseTask | type[BaseTask] | PathLike
 TASK_COPY = "task.py"  # in a run folder
 
 
-def load_task_file(path: Path) -> type[Task]:
-    """Runs a user's file, and returns the task that it defines."""
-    source = read_text(path)
+def module_from(source: str, path: Path) -> types.ModuleType:
+    """Runs the text of a user's file, as a module that is named after that text."""
     module = types.ModuleType(f"animat_task_{hashlib.sha256(source.encode()).hexdigest()[:12]}")
     module.__file__ = str(path)
     vars(module)["__animat_source__"] = source
@@ -35,6 +34,12 @@ def load_task_file(path: Path) -> type[Task]:
     linecache.checkcache(str(path))
     with explained(str(path)):
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def load_task_file(path: Path) -> type[Task]:
+    """Runs a user's file, and returns the task that it defines."""
+    module = module_from(read_text(path), path)
     own = [
         value
         for value in vars(module).values()

@@ -51,9 +51,8 @@ class ValencyProblem:
         self._task, self._goals, self._threads = task, search.goals, threads
         self.standing: dict[str, float] = {}
         self.genes = encoding.genes(task)
-        for name in search.goals:
-            if name not in (measures := ["fitness", *["perfect"] * (task.optimum is not None)]):
-                raise unknown("measure to be a goal called", name, measures)
+        for name in search.goals.keys() - set(task.measures):
+            raise unknown("measure to be a goal called", name, task.measures)
 
     def evaluate(self, genomes: Floats, occasion: Occasion) -> Evaluation:
         task = self._task.in_generation(occasion.generation)

@@ -120,6 +120,10 @@ class Valency(Inversion):
         rules = self.rival_drives, self.continuous, self.scores_mean
         return world.optimum(self.drives, self.steps, *rules)
 
+    @property
+    def measures(self) -> list[str]:
+        return ["fitness"] if self.optimum is None else ["fitness", "perfect"]
+
     def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
         worlds = [
             f"{each['fitness'].mean:.1f} in the {name} world" for name, each in scores.items()

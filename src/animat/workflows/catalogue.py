@@ -5,6 +5,7 @@ import json
 import textwrap
 from typing import Any
 
+from animat.runs.agent import bundled
 from animat.runs.config import configure, section_models
 from animat.tasks import BUILT_IN
 
@@ -58,4 +59,5 @@ class Catalogue:
                     lines.append(f"  {name:22}  {changed or 'the task as it is'}")
             lines.append("")
         hint = "`animat tasks NAME` adds the settings of the circuit, the search and the test."
-        return "\n".join([*lines, hint] if self._brief else lines[:-1])
+        agents = textwrap.fill(f"Bundled agents: {', '.join(bundled())}.", 100)
+        return "\n".join([*lines, agents, hint] if self._brief else lines[:-1])

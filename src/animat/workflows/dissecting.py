@@ -88,7 +88,7 @@ def _save(out: Path, subject: Any, findings: Findings, record: dict[str, Any]) -
             if stale.stem == name and name not in findings.report.figures:
                 stale.unlink()
     record["figures"] = list(findings.report.figures)
-    files.write(out / RECORD, json.dumps(record, indent=2) + "\n")
+    files.write_json(out / RECORD, record)
     for name, value in findings.data.items():
         if isinstance(value, pd.DataFrame) and name not in findings.report.figures:
             files.write(out / f"{name}.csv", as_csv(value))

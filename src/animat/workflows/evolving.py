@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-import json
-import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,7 +35,14 @@ if TYPE_CHECKING:  # slow to import, and needed only once evolution is over
 _CHECKPOINT_EVERY = 2.0  # seconds
 _SAVING_SHARE = 0.02  # of the time, at most: a long history is slow to write
 _MOST_MARKS = 30
-_TEST_LIFETIMES = 1000  # at most; `animat test` does the full test
+TEST_LIFETIMES = 1000  # at most; `animat test` does the full test
+
+
+def history_frame(history: Floats) -> pd.DataFrame:
+    import pandas as pd
+
+    frame = pd.DataFrame(history, columns=["stage", "best", "mean"])
+    return frame.astype({"stage": int}).rename_axis("generation").reset_index()
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,10 +65,7 @@ class Run:
 
     @functools.cached_property
     def history(self) -> pd.DataFrame:
-        import pandas as pd
-
-        frame = pd.DataFrame(self._evolution.history(), columns=["stage", "best", "mean"])
-        return frame.astype({"stage": int}).rename_axis("generation").reset_index()
+        return history_frame(self._evolution.history())
 
     @property
     def outcome(self) -> list[str]:
@@ -115,22 +117,23 @@ class Run:
         return found if len(found) <= _MOST_MARKS else []
 
     def as_dict(self) -> dict[str, Any]:
-        evolution = self._evolution
-        summary = {
-            "folder": self.folder and str(self.folder),
-            "found": self.found,
-            "generations": evolution.generation,
-            "restarts": len(evolution.restarted),
-            "stage": evolution.furthest_stage,
-            "not_finite": evolution.not_finite,
-        }
-        return self.scores.as_dict() | summary
+        ending = {"folder": self.folder and str(self.folder), "found": self.found}
+        return self.scores.as_dict() | ending | summary(self._evolution)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.scores), *self.outcome])
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
+
+
+def summary(evolution: Evolution) -> dict[str, Any]:
+    return {
+        "generations": evolution.generation,
+        "restarts": len(evolution.restarted),
+        "stage": evolution.furthest_stage,
+        "not_finite": evolution.not_finite,
+    }
 
 
 def _status(evolution: Evolution) -> str:
@@ -148,23 +151,25 @@ def _status(evolution: Evolution) -> str:
 
 
 @contextmanager
-def _evolved(
-    config: Config, out: Path | None, threads: int | None, line: Progress, enough: float = math.inf
+def evolved(
+    config: Config, out: Path | None, threads: int | None, line: Progress
 ) -> Iterator[Evolution]:
-    """Runs to the end, or until the best fitness is `enough`, and goes on holding the folder."""
+    """Runs to the end, and goes on holding the folder."""
     # Everything is checked, and the task tried, before the folder is touched.
     problem = family_of(config.task).problem(config, thread_count(threads))
     evolution, settings = search.start(problem, config.search, config.seed), config.search
-    save: Callable[[], None] = (
-        functools.partial(folder.save, out, evolution) if out else lambda: None
-    )
+
+    def save() -> None:
+        if out:
+            folder.save(out, evolution.state())
+
     # BLAS would spin on the cores that the kernel needs.
     with folder.opened(out, config, evolution) if out else nullcontext(), threadpool_limits(1):
         if evolution.generation:
             line.say(f"resuming {out} at generation {evolution.generation:,}")
         next_save = time.monotonic() + _CHECKPOINT_EVERY
         try:
-            while not evolution.finished and not evolution.latest_best >= enough:
+            while not evolution.finished:
                 evolution.advance()
                 if line.due:
                     share = evolution.generation / settings.generations
@@ -183,28 +188,27 @@ def _evolved(
         yield evolution
 
 
-def history_of(config: Config, out: Path, threads: int | None, enough: float = math.inf) -> Floats:
-    """The history of a run, with no champion, test or report."""
-    with _evolved(config, out, threads, Progress(False), enough) as evolution:
-        return evolution.history()
+def champion(config: Config, evolution: Evolution) -> Any:
+    """The agent to report, in the last generation's world."""
+    last_world = config.task.in_generation(evolution.generation - 1)
+    return family_of(config.task).agent(replace(config, task=last_world), evolution.champion())
 
 
 def evolve_config(
     config: Config, out: Path | None, threads: int | None = None, progress: bool | None = None
 ) -> Run:
-    with _evolved(config, out, threads, Progress(progress)) as evolution:
-        last_world = config.task.in_generation(evolution.generation - 1)
-        agent = family_of(config.task).agent(replace(config, task=last_world), evolution.champion())
+    with evolved(config, out, threads, Progress(progress)) as evolution:
+        agent = champion(config, evolution)
         if out:
             agent.save(out / AGENT_FILE)
-        lifetimes = min(_TEST_LIFETIMES, config.task.test_lifetimes)
+        lifetimes = min(TEST_LIFETIMES, config.task.test_lifetimes)
         scores = test(
             agent, lifetimes=lifetimes, seed=config.seed, threads=threads, progress=progress
         )
         run = Run(config, agent, scores, out, evolution, threads)
         if out:
             content = {"format": "animat-test", "version": 1} | scores.as_dict()
-            files.write(out / "test.json", json.dumps(content, indent=2) + "\n")
+            files.write_json(out / "test.json", content)
             run.report.save(out)
     return run
 

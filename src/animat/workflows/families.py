@@ -12,7 +12,7 @@ from animat.runs.agent import Agent, ValencyAgent
 from animat.runs.config import Config
 from animat.search import Problem
 from animat.search.problem import Floats
-from animat.simulation import BaseTask, Rollout, scoring
+from animat.simulation import BaseTask, Rollout, Task, scoring
 from animat.simulation.lifetimes import Stream
 from animat.simulation.scoring import StepCheck
 from animat.statistics import Estimate
@@ -28,6 +28,8 @@ OnBatch = Callable[[int], None]
 
 class Family(Protocol):
     def problem(self, config: Config, threads: int | None) -> Problem: ...
+
+    def measures(self, task: Any) -> list[str]: ...
 
     def agent(self, config: Config, genome: Floats) -> Any: ...
 
@@ -46,6 +48,9 @@ class _Circuits:
     def problem(self, config: Config, threads: int | None) -> Problem:
         assert config.circuit
         return CircuitProblem(config.task, config.circuit, config.search, threads)
+
+    def measures(self, task: Task) -> list[str]:
+        return Rollout(task).measures
 
     def agent(self, config: Config, genome: Floats) -> Agent:
         assert config.circuit
@@ -73,6 +78,9 @@ class _Circuits:
 class _Valency:
     def problem(self, config: Config, threads: int | None) -> Problem:
         return valency.ValencyProblem(config.task, config.search, threads)
+
+    def measures(self, task: Valency) -> list[str]:
+        return task.measures
 
     def agent(self, config: Config, genome: Floats) -> ValencyAgent:
         return ValencyAgent(config.task, genome.tolist())

@@ -1,0 +1,59 @@
+"""What a study records of each evolved agent."""
+
+from typing import Any
+
+import numpy as np
+
+from animat import dynamics, experiments
+from animat.experiments import memory
+from animat.report import findings
+from animat.runs.agent import Agent
+from animat.simulation import Task
+from animat.simulation.mistakes import explained
+from animat.studies.plan import Test
+from animat.workflows.testing import test
+
+_LIFETIMES, _STARTS = 100, 30
+
+
+def scores(agent: Any, plan: Test, seed: int, threads: int | None) -> dict[str, list[float]]:
+    """Fitness and each measure, with their intervals, on fresh lifetimes."""
+    protocol = plan.protocol or agent.task.protocol_names()[0]
+    found = test(
+        agent,
+        lifetimes=plan.lifetimes,
+        seed=seed,
+        protocols=protocol,
+        threads=threads,
+        progress=False,
+    )
+    table = {name: list(estimate) for name, estimate in found.headline.items()}
+    if isinstance(agent.task, Task):
+        means = {name: np.array([values[0]]) for name, values in table.items()}
+        fitness = float(agent.task.under(protocol).fitness(means)[0])
+        if table.get("fitness", [None])[0] != fitness:
+            return table | {"fitness": [fitness]}
+    return table
+
+
+def memory_neurons(agent: Agent, threads: int | None) -> list[int]:
+    """The fewest neurons whose transplant reverses most choices, if the agent remembers at all."""
+    if not (options := memory.options(agent.task)):
+        return []
+    experiment = experiments.Experiment(agent, _LIFETIMES, threads=threads)
+    if not findings.has_memory(experiments.learning(experiment), len(options)):
+        return []
+    seat = memory.seat(experiments.transplants(experiment), "after_pause")
+    return [] if seat is None else [int(number) for number in seat.neurons.split()]
+
+
+def anatomy(agent: Any, threads: int | None) -> dict[str, Any]:
+    if not isinstance(agent, Agent):
+        return {}
+    with explained(agent.task.name):
+        remembering = memory_neurons(agent, threads)
+    return {
+        "time_constants": agent.circuit.time_constants.tolist(),
+        "memory_neurons": remembering,
+        "attractors": len(dynamics.attractors(agent.circuit, starts=_STARTS)),
+    }

@@ -1,0 +1,232 @@
+"""A study's file: its conditions and seeds, and how its runs are stopped and judged."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from animat.errors import InputError
+from animat.runs import files, task_files
+from animat.runs.config import Config, configure
+from animat.settings import Settings, Several, checked_seed, whole_number
+from animat.simulation import BaseTask
+from animat.simulation.lifetimes import MOST_LIFETIMES
+from animat.workflows.evolving import TEST_LIFETIMES
+
+FORMAT, VERSION = "animat-study-plan", 1
+MOST_RUNS, MOST_CONDITIONS = 100_000, 2000
+PARTS = {"seeds", "first_seed", "paper", "grid", "stop", "test", "success", "compare"}
+_SECTIONS = {"task", "circuit", "search"}
+_LIVES_FOR_EACH_TESTED, _FEWEST_TESTED = 200, 20
+
+Changes = dict[str, Any]
+
+
+class Stop(Settings):
+    """Ends a run before its last generation. A later, laxer rule lets it go on."""
+
+    fitness: float | None = None
+    """Once a generation's best is at least this."""
+    last_stage: int | None = Field(None, ge=1)
+    """After this many generations of the last stage."""
+
+
+class Test(Settings):
+    """The fresh lifetimes on which each run's agent is judged."""
+
+    lifetimes: int | None = Field(None, ge=1, le=MOST_LIFETIMES)
+    protocol: str | None = None
+
+
+class _Options(Settings):
+    paper: bool = False
+    success: dict[str, float] | None = None
+    compare: Several[str] = Field(("fitness",), min_length=1, max_length=4)
+
+
+@dataclass(frozen=True)
+class Condition:
+    levels: Mapping[str, Any]  # by factor: a setting's value, or a level's name
+    name: str
+    config: Config
+
+    @property
+    def folder(self) -> str:
+        """A name that is safe on any file system, and that no other condition has."""
+        plain = self.name.replace(", ", ",")
+        safe = re.sub(r"[^a-z0-9_.,=+-]+", "_", plain.lower())[:80].strip(".")
+        return safe if safe == plain else f"{safe}-{hashlib.sha256(plain.encode()).hexdigest()[:6]}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    conditions: list[Condition]
+    seeds: list[int]
+    stop: Stop
+    test: Test
+    success: Mapping[str, float] | None
+    compare: tuple[str, ...]
+
+    @property
+    def factors(self) -> list[str]:
+        return list(self.conditions[0].levels)
+
+    def bars(self, condition: Condition) -> Mapping[str, float]:
+        """The least values that make a run successful."""
+        return condition.config.search.goals if self.success is None else self.success
+
+    def tests(self) -> dict[str, Test]:
+        """By condition. By default a study of short runs gets short tests."""
+        searches = (each.config.search for each in self.conditions)
+        lives = max(s.generations * s.population * max(s.lifetimes) for s in searches)
+        usual = min(TEST_LIFETIMES, max(_FEWEST_TESTED, lives // _LIVES_FOR_EACH_TESTED))
+        return {
+            each.name: self.test.replace(
+                lifetimes=self.test.lifetimes or min(usual, each.config.task.test_lifetimes)
+            )
+            for each in self.conditions
+        }
+
+
+def _table(what: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{what} should be a table, as in [{what}], but is {value!r:.60}.")
+    return value
+
+
+def _changes(table: Mapping[str, Any]) -> Changes:
+    """Settings by their dotted names, with the task itself as `task`."""
+    changes: Changes = {}
+    for key, value in table.items():
+        if key.lower() in _SECTIONS and isinstance(value, Mapping):
+            changes |= {f"{key.lower()}.{name}": each for name, each in value.items()}
+        else:
+            changes[key] = value
+    if "task.name" in changes:
+        changes["task"] = changes.pop("task.name")
+    return changes
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_text, value))}]"
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, BaseTask | type):
+        return str(getattr(value, "name", value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+Level = tuple[Any, str, Changes]  # what the table shows, what the name says, and what it sets
+
+
+def _factors(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Level]]]:
+    """A factor is a list of one setting's values, or a table of named levels."""
+    for key, values in grid.items():
+        name = prefix + key
+        if isinstance(values, Mapping) and values:
+            if name.lower() in _SECTIONS or not all(
+                isinstance(each, Mapping) for each in values.values()
+            ):
+                if prefix.count(".") > 2:
+                    raise InputError(f"The grid's {name} is nested too deeply to be a setting.")
+                yield from _factors(values, f"{name}.")
+            else:
+                yield name, [(label, label, _changes(each)) for label, each in values.items()]
+        elif isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise InputError(
+                f"The grid's {name} is {values!r:.60}, but should be a list of values, as in "
+                f"{name} = [1, 2], or a table of named levels that each hold settings."
+            )
+        else:
+            shown = (v if isinstance(v, int | float) else _text(v) for v in values)
+            pairs = zip(shown, values, strict=True)
+            yield name, [(cell, f"{name}={_text(v)}", {name: v}) for cell, v in pairs]
+
+
+def _seeds(content: Mapping[str, Any]) -> list[int]:
+    seeds, first = content.get("seeds", 10), checked_seed(content.get("first_seed", 0))
+    if not isinstance(seeds, list | tuple | range):
+        return list(range(first, first + whole_number("seeds", seeds, 1, MOST_RUNS)))
+    if "first_seed" in content:
+        raise InputError("seeds is a list, so a first seed cannot apply: give a count of seeds.")
+    whole_number("The number of seeds", len(seeds), 1, MOST_RUNS)
+    seed, count = Counter(map(checked_seed, seeds)).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"seeds has {seed} twice, which would count one run as two.")
+    return [int(seed) for seed in seeds]
+
+
+def _bare(key: str) -> str:
+    section, _, rest = key.strip().lower().replace("-", "_").partition(".")
+    return rest if section in _SECTIONS and rest else key.strip().lower()
+
+
+def _conditions(
+    base: Changes, factors: Mapping[str, list[Level]], paper: bool, home: Path
+) -> Iterator[Condition]:
+    kinds: dict[str, Any] = {}  # so that a task's file runs once
+    for combination in itertools.product(*factors.values()):
+        name = ", ".join(label for _, label, _ in combination) or "all"
+        changes = dict(base)
+        for _, _, level in combination:
+            changes = {key: changes[key] for key in changes if key not in level} | level
+        if (task := changes.pop("task", None)) is None:
+            raise InputError('It names no task. Add one, as in: [task] name = "thermotaxis"')
+        if "seed" in changes:
+            raise InputError("A study has seeds, and not a seed: write seeds = 10, or a list.")
+        if isinstance(task, str | Path):
+            path = home / Path(task).expanduser() if str(task).lower().endswith(".py") else task
+            task = kinds[str(task)] = kinds.get(str(task)) or task_files.task_class(path)
+        for key, value in changes.items():
+            if _bare(key) == "start" and isinstance(value, str) and (home / value).exists():
+                changes[key] = home / value
+        with files.blaming(name if factors else None):
+            config = configure(task, changes, paper)
+        levels = {factor: cell for factor, (cell, _, _) in zip(factors, combination, strict=True)}
+        yield Condition(levels, name, config)
+
+
+def make_plan(content: Mapping[str, Any], changes: Mapping[str, Any], home: Path) -> Plan:
+    """`changes` come before the file's own settings, and paths in it start from `home`."""
+    content = {"format": FORMAT, "version": VERSION, **content}
+    files.require_format(content, FORMAT, VERSION)
+    if "seed" in content:
+        raise InputError("A study has seeds, and not a seed: write seeds = 10, or a list.")
+    files.require_parts(content, "the study", set(), PARTS | _SECTIONS | {"format", "version"})
+    settings = {}
+    for key, value in changes.items():
+        part, _, entry = key.partition(".")
+        if part not in PARTS:
+            settings[key] = value
+        else:
+            content[part] = (
+                {**_table(part, content.get(part, {})), entry: value} if entry else value
+            )
+    options = _Options(**{key: content[key] for key in _Options.model_fields if key in content})
+    factors, seeds = dict(_factors(_table("grid", content.get("grid", {})))), _seeds(content)
+    count = math.prod(map(len, factors.values()))
+    if count > MOST_CONDITIONS or count * len(seeds) > MOST_RUNS:
+        raise InputError(
+            f"{count:,} conditions by {len(seeds):,} seeds is over the limit of "
+            f"{MOST_CONDITIONS:,} conditions, or {MOST_RUNS:,} runs."
+        )
+    owners = dict.fromkeys(map(_bare, settings), "the command")
+    for factor, levels in factors.items():
+        for key in {_bare(key) for _, _, level in levels for key in level}:
+            if (owner := owners.setdefault(key, factor)) != factor:
+                raise InputError(f"{key} is set by both {owner} and the grid's {factor}: keep one.")
+    base = _changes({key: content[key] for key in sorted(_SECTIONS & content.keys())})
+    conditions = list(_conditions(base | _changes(settings), factors, options.paper, home))
+    name, count = Counter(each.name for each in conditions).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"The grid has {name} twice: keep one.")
+    stop, test = (_table(part, content.get(part, {})) for part in ("stop", "test"))
+    return Plan(conditions, seeds, Stop(**stop), Test(**test), options.success, options.compare)
