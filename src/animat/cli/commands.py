@@ -146,18 +146,18 @@ def reproduce(
     out: o.Out = None,
     quick: Annotated[bool, typer.Option("--quick", help="A small version.")] = False,
     seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 1000,
-    last_stage: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="End each run after N generations of its last stage."),
-    ] = None,
+    set_: o.Set = None,
     scheduler: o.Scheduler = None,
     threads: o.Threads = None,
     json: o.Json = False,
 ) -> None:
     """Redo a paper's experiments, and measure each of its claims. Repeat it to resume."""
     from animat.papers import reproducing
+    from animat.runs.config import short_code
 
-    out = out or Path("runs", f"{paper.lower()}{'-quick' * quick}-seed{seed}")
+    changes = o.changes(set_)
+    code = f"-{short_code(changes)}" if changes else ""
+    out = out or Path("runs", f"{paper.lower()}{'-quick' * quick}-seed{seed}{code}")
     claims = reproducing.reproduce(
         paper,
         out=out,
@@ -166,7 +166,7 @@ def reproduce(
         progress=True,
         quick=quick,
         seed=seed,
-        last_stage=last_stage,
+        settings=changes,
     )
     o.show(claims, json, f"\nReport: {out / 'report.html'}")
 

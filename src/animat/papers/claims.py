@@ -3,14 +3,13 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from animat.statistics import Estimate
-from animat.studies.plan import Stop
 
 
 class Request(NamedTuple):
@@ -19,7 +18,7 @@ class Request(NamedTuple):
     out: Path
     quick: bool
     seed: int
-    stop: Stop
+    settings: Mapping[str, Any]  # changes to every run
     scheduler: Any
     threads: int | None
     progress: bool | None
@@ -68,19 +67,22 @@ class Claims:
     checks: Mapping[str, Sequence[Check]]
     quick: bool
     notes: Sequence[str] = ()
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to the paper's settings
 
     def reproduced(self, claim: str) -> bool:
         return all(check.mark != "no" for check in self.checks[claim])
 
     def verdict(self, claim: str) -> str:
         verdict = "reproduced" if self.reproduced(claim) else "not reproduced"
-        return f"{verdict} (quick run)" if self.quick else verdict
+        return verdict + " (quick run)" * self.quick + " (changed settings)" * bool(self.changes)
 
     @property
     def summary(self) -> str:
         count = (
             f"{sum(map(self.reproduced, self.checks))} of {len(self.checks)} claims are reproduced"
         )
+        if self.changes:
+            count += f" with {', '.join(f'{key}={value}' for key, value in self.changes.items())}"
         return f"{count} in a quick run, too small to settle them." if self.quick else f"{count}."
 
     def table(self) -> pd.DataFrame:

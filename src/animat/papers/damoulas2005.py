@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from animat.errors import InputError
 from animat.papers.claims import (
     Check,
     Claims,
@@ -24,7 +25,7 @@ from animat.runs.config import configure
 from animat.search.problem import Floats
 from animat.statistics import Estimate, difference, estimate, proportion
 from animat.studies.dispatch import Job, run_all
-from animat.studies.plan import Stop
+from animat.studies.plan import Stop, bare
 
 LEARNERS, MODELS = ("1a", "1b"), ("1a", "1b", "2")
 PERIOD, FIGURE_6 = 600, 200  # Fig. 6 is how the runs of Fig. 8 begin
@@ -162,7 +163,12 @@ def _run(request: Request, seeds: range) -> Results:
     jobs: dict[tuple[str, str], list[Job]] = {}
     for name, (settings, lengths, until_perfect) in _experiments(request.quick).items():
         for model, generations in lengths.items():
-            config = configure("valency", {**settings, "model": model, "generations": generations})
+            own = {**settings, "model": model, "generations": generations}
+            for key in own.keys() & map(bare, request.settings):
+                raise InputError(f"The paper's experiments set {key}. To choose it, write a study.")
+            config = configure("valency", {**request.settings, **own})
+            if config.task.optimum is None:
+                raise InputError("The claims need the best possible score, which is unknown here.")
             stop = Stop(fitness=config.task.optimum - 1e-9 if until_perfect else None)
             jobs[name, model] = [
                 Job(request.out / "runs" / f"{name}-{model}-{seed}", config, seed, stop)

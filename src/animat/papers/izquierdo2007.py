@@ -45,7 +45,6 @@ def _plan(request: Request) -> dict[str, Any]:
         "grid": {"neurons": [3, 4, 5]},
         "seeds": 3 if request.quick else 15,
         "first_seed": request.seed,
-        "stop": request.stop.model_dump(),
         "test": {"lifetimes": 100 if request.quick else 1000},
         "success": {"stage": LAST},
     }
@@ -121,7 +120,7 @@ def _agents(
 
 def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:
     out, where = request.out, (request.scheduler, request.threads, request.progress)
-    study = run_study(_plan(request), {}, out / "study", *where)
+    study = run_study(_plan(request), request.settings, out / "study", *where)
     require_no_failures(dict(study.runs.query("error != ''")[["folder", "error"]].to_numpy()))
     ranked = study.runs.sort_values(["successful", "fitness"], ascending=False, kind="stable")
     successful = ranked[ranked.successful].sort_values("neurons", kind="stable")
@@ -143,11 +142,6 @@ def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:
     elif not agents:
         agents = {f"{chosen.neurons}/{chosen.seed}": study.agent(chosen)}
         notes = [f"No run reached the last stage. The fittest stands in: {subject}."]
-    if cut := int((study.runs.generations_run < job.condition.search.generations).sum()):
-        notes.append(
-            f"{cut} runs were ended after {request.stop.last_stage:,} generations of the last "
-            "stage. The first four claims are unaffected; the rest are on agents that evolved less."
-        )
     dissection = folder.beside(out, next(iter(agents.values())), "dissection")
     agent_checks, figures, each_agent = _agents(agents, request, dissection)
     test_checks, test_table = _the_test(study, ranked[ranked.neurons == 4].iloc[0], request)

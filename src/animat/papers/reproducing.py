@@ -1,5 +1,7 @@
 """`reproduce`: a paper's runs, figures and claims, in one folder."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from animat.report.page import Page, Table, as_csv
 from animat.runs import files, folder
 from animat.runs.files import PathLike
 from animat.settings import checked_seed
-from animat.studies.plan import Stop
+from animat.studies.plan import PARTS
 
 FORMAT, VERSION, RECORD = "animat-reproduction", 1, "reproduction.json"
 PAPERS = {
@@ -25,23 +27,27 @@ def reproduce(
     out: PathLike,
     quick: bool = False,
     seed: int = 1000,
-    last_stage: int | None = None,
     scheduler: Any = None,
     threads: int | None = None,
     progress: bool | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Claims:
-    """Redoes a paper's experiments, or what is left of them in `out`, and measures its claims."""
+    """Redoes a paper's experiments, or what is left of them in `out`, and measures its claims.
+
+    `settings` change every run, and the verdicts then say so.
+    """
     if (name := str(paper).strip().lower()) not in PAPERS:
         raise unknown("reproduction called", paper, PAPERS)
-    if last_stage is not None and name != "izquierdo2007":
-        raise InputError(f"{name} has no stages, so it has no last stage to shorten.")
     title, carry_out = PAPERS[name]
-    path, stop = Path(out).expanduser(), Stop(last_stage=last_stage)
-    request = Request(path, quick, checked_seed(seed), stop, scheduler, threads, progress)
+    path, changes = Path(out).expanduser(), dict(settings or {})
+    request = Request(path, quick, checked_seed(seed), changes, scheduler, threads, progress)
+    for key in changes.keys() & {"seed", *PARTS}:
+        raise InputError(f"A reproduction sets {key} itself. To choose it, write a study.")
     with folder.claimed(path, RECORD, FORMAT, VERSION) as record:
         folder.require_same(path, record, {"paper": name, "quick": quick, "seed": request.seed})
         files.write_json(path / RECORD, record)
         claims, evidence = carry_out(request)
+        claims = replace(claims, changes=changes)
         files.write(path / "claims.csv", as_csv(claims.table()))
         table = Table("The claims", "Figures have 95% intervals.", claims.rows())
         Page(f"animat reproduce: {title}", claims.summary, claims.notes, [table, *evidence]).save(

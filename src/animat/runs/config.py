@@ -33,6 +33,11 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + name, value
 
 
+def short_code(settings: Mapping[str, Any]) -> str:
+    """For a folder's name."""
+    return hashlib.sha256(repr(sorted(settings.items())).encode()).hexdigest()[:6]
+
+
 @dataclass(frozen=True)
 class Config:
     task: Any
@@ -76,7 +81,7 @@ class Config:
         with suppress(InputError):  # a task may have a setting with no default
             usual = configure(type(self.task), {"seed": self.seed}).identity()
         if identity != usual:
-            name += "-" + hashlib.sha256(repr(sorted(identity.items())).encode()).hexdigest()[:6]
+            name += f"-{short_code(identity)}"
         return Path("runs", name)
 
 

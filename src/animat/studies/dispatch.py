@@ -43,13 +43,14 @@ class Job(NamedTuple):
 
     def _terms(self) -> dict[str, Any]:
         """All that may change between one command and the next, and would outdate a result."""
-        agent = self.folder / AGENT_FILE
+        written = (self.folder / name for name in (AGENT_FILE, folder.HISTORY))
+        content = b"".join(path.read_bytes() for path in written if path.exists())
         return {
             "generations": self.condition.search.generations,
             "stop": self.stop.model_dump(),
             "test": self.test and self.test.model_dump(),
             "anatomy": self.anatomy,
-            "agent": agent.exists() and hashlib.sha256(agent.read_bytes()).hexdigest(),
+            "files": hashlib.sha256(content).hexdigest(),
         }
 
     def result(self) -> dict[str, Any] | None:
@@ -60,16 +61,12 @@ class Job(NamedTuple):
             return None
         with files.blaming(self.folder / RESULT):
             files.require_format(content, FORMAT, VERSION)
-        whole = content.get("terms") == self._terms() and (self.folder / folder.HISTORY).exists()
-        return content if whole else None
+        return content if content.get("terms") == self._terms() else None
 
     def history(self) -> Floats:
         """Stage, best and mean, by generation."""
         path = self.folder / folder.HISTORY
-        try:
-            return np.loadtxt(path, delimiter=",", skiprows=1, usecols=(1, 2, 3), ndmin=2)
-        except ValueError:
-            raise InputError(f"{path} is damaged. Remove it, and it is written again.") from None
+        return np.loadtxt(path, delimiter=",", skiprows=1, usecols=(1, 2, 3), ndmin=2)
 
     def keep(self, advance: Advance, describe: bool) -> None:
         with folder.claimed(self.folder) as record:
@@ -100,8 +97,8 @@ def _require_same_runs(jobs: Sequence[Job]) -> None:
     """Refuses changed settings before any work is done, so that no table mixes old and new."""
     checked = set()
     for job in jobs:
-        if (job.folder / folder.RECORD).exists():
-            record = files.read_json(job.folder / folder.RECORD)
+        if (path := job.folder / folder.RECORD).exists():
+            record = files.read_json(path)
             settings = record.get("settings", {})
             key = id(job.condition), repr([settings | {"seed": None}, record.get("task_digest")])
             if key not in checked or settings.get("seed") != job.seed:

@@ -1,5 +1,6 @@
 """What a study records of each evolved agent."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from animat import dynamics, experiments
 from animat.experiments import memory
 from animat.report import findings
 from animat.runs.agent import Agent
-from animat.simulation import Task
+from animat.runs.scores import Scores
+from animat.simulation import BaseTask, Task
 from animat.simulation.mistakes import explained
 from animat.studies.plan import Test
 from animat.workflows.testing import test
@@ -16,10 +18,14 @@ from animat.workflows.testing import test
 _LIFETIMES, _STARTS = 100, 30
 
 
-def scores(agent: Any, plan: Test, seed: int, threads: int | None) -> dict[str, list[float]]:
-    """Fitness and each measure, with their intervals, on fresh lifetimes."""
+def placed(agent: Any, plan: Test, task: BaseTask, generations: int) -> Any:
+    """The agent of a run of `task`, in the world that it is tested in."""
+    return replace(agent, task=task.in_generation(generations)) if plan.next_world else agent
+
+
+def tested(agent: Any, plan: Test, seed: int, threads: int | None) -> Scores:
     protocol = plan.protocol or agent.task.protocol_names()[0]
-    found = test(
+    return test(
         agent,
         lifetimes=plan.lifetimes,
         seed=seed,
@@ -27,6 +33,12 @@ def scores(agent: Any, plan: Test, seed: int, threads: int | None) -> dict[str, 
         threads=threads,
         progress=False,
     )
+
+
+def scores(agent: Any, plan: Test, seed: int, threads: int | None) -> dict[str, list[float]]:
+    """Fitness and each measure, with their intervals, on fresh lifetimes."""
+    found = tested(agent, plan, seed, threads)
+    (protocol,) = found.protocols
     table = {name: list(estimate) for name, estimate in found.headline.items()}
     if isinstance(agent.task, Task):
         means = {name: np.array([values[0]]) for name, values in table.items()}

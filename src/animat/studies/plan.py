@@ -43,6 +43,8 @@ class Test(Settings):
 
     lifetimes: int | None = Field(None, ge=1, le=MOST_LIFETIMES)
     protocol: str | None = None
+    next_world: bool = False
+    """In a world that changes, use the one that the next generation would have met."""
 
 
 class _Options(Settings):
@@ -61,8 +63,8 @@ class Condition:
     def folder(self) -> str:
         """A name that is safe on any file system, and that no other condition has."""
         plain = self.name.replace(", ", ",")
-        safe = re.sub(r"[^a-z0-9_.,=+-]+", "_", plain.lower())[:80].strip(".")
-        return safe if safe == plain else f"{safe}-{hashlib.sha256(plain.encode()).hexdigest()[:6]}"
+        safe = re.sub(r"[^a-z0-9_.,=+-]+", "_", plain.lower()).replace("_,", ",")[:80].strip("._-")
+        return safe if safe == plain else f"{safe}_{hashlib.sha256(plain.encode()).hexdigest()[:6]}"
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,8 @@ def _seeds(content: Mapping[str, Any]) -> list[int]:
     return [int(seed) for seed in seeds]
 
 
-def _bare(key: str) -> str:
+def bare(key: str) -> str:
+    """A setting's name without its section."""
     section, _, rest = key.strip().lower().replace("-", "_").partition(".")
     return rest if section in _SECTIONS and rest else key.strip().lower()
 
@@ -186,7 +189,7 @@ def _conditions(
             path = home / Path(task).expanduser() if str(task).lower().endswith(".py") else task
             task = kinds[str(task)] = kinds.get(str(task)) or task_files.task_class(path)
         for key, value in changes.items():
-            if _bare(key) == "start" and isinstance(value, str) and (home / value).exists():
+            if bare(key) == "start" and isinstance(value, str) and (home / value).exists():
                 changes[key] = home / value
         with files.blaming(name if factors else None):
             config = configure(task, changes, paper)
@@ -218,9 +221,9 @@ def make_plan(content: Mapping[str, Any], changes: Mapping[str, Any], home: Path
             f"{count:,} conditions by {len(seeds):,} seeds is over the limit of "
             f"{MOST_CONDITIONS:,} conditions, or {MOST_RUNS:,} runs."
         )
-    owners = dict.fromkeys(map(_bare, settings), "the command")
+    owners = dict.fromkeys(map(bare, settings), "the command")
     for factor, levels in factors.items():
-        for key in {_bare(key) for _, _, level in levels for key in level}:
+        for key in {bare(key) for _, _, level in levels for key in level}:
             if (owner := owners.setdefault(key, factor)) != factor:
                 raise InputError(f"{key} is set by both {owner} and the grid's {factor}: keep one.")
     base = _changes({key: content[key] for key in sorted(_SECTIONS & content.keys())})

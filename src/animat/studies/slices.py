@@ -113,8 +113,9 @@ def advance(work: Slice) -> Advance:
             result = summary(evolution)
         if over and work.test:
             agent = champion(config, evolution)
+            tested = judging.placed(agent, work.test, config.task, evolution.generation)
             result = summary(evolution) | {
-                "scores": judging.scores(agent, work.test, config.seed, work.threads),
+                "scores": judging.scores(tested, work.test, config.seed, work.threads),
                 "anatomy": judging.anatomy(agent, work.threads) if work.anatomy else {},
             }
     return Advance(evolution.state(), folder.environment(), result, agent and agent.as_json())

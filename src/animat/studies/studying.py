@@ -20,11 +20,10 @@ from animat.runs.files import PathLike
 from animat.runs.scores import Scores, aligned
 from animat.runs.task_files import TaskLike
 from animat.search import start
-from animat.studies import tables
+from animat.studies import judging, tables
 from animat.studies.dispatch import Job, run_all
 from animat.studies.plan import Plan, make_plan
 from animat.workflows.families import family_of
-from animat.workflows.testing import test
 
 FORMAT, VERSION, RECORD = "animat-study", 1, "study.json"
 _MOST_EXAMINED = 30  # circuits in each condition
@@ -77,16 +76,10 @@ class Study:
     @functools.cached_property
     def scores(self) -> Scores:
         """The best agent's, on lifetimes that had no part in choosing it."""
-        plan = self.job(self.best_run).test
-        assert plan
-        return test(
-            self.best,
-            lifetimes=plan.lifetimes,
-            seed=int(self.best_run.seed) ^ 1,
-            protocols=plan.protocol or self.best.task.protocol_names()[0],
-            threads=self.threads,
-            progress=False,
-        )
+        row, job = self.best_run, self.job(self.best_run)
+        assert job.test
+        agent = judging.placed(self.best, job.test, job.condition.task, int(row.generations_run))
+        return judging.tested(agent, job.test, job.seed ^ 1, self.threads)
 
     def curves(self, conditions: Sequence[str]) -> pd.DataFrame:
         done = self.runs[(self.runs.error == "") & self.runs.condition.isin(conditions)]
