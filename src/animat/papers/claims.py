@@ -17,7 +17,7 @@ class Request(NamedTuple):
 
     out: Path
     quick: bool
-    seed: int
+    seed: int  # the first
     settings: Mapping[str, Any]  # changes to every run
     scheduler: Any
     threads: int | None

@@ -23,6 +23,7 @@ from animat.report.progress import Progress
 from animat.report.style import Exhibit
 from animat.runs.config import configure
 from animat.search.problem import Floats
+from animat.settings import whole_number
 from animat.statistics import Estimate, difference, estimate, proportion
 from animat.studies.dispatch import Job, run_all
 from animat.studies.plan import Stop, bare
@@ -200,8 +201,10 @@ def _curves(runs: Mapping[str, Runs]) -> pd.DataFrame:
 
 
 def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:
-    seeds = range(request.seed, request.seed + (3 if request.quick else 30))
-    results = _run(request, seeds)
+    settings = dict(request.settings)
+    count = whole_number("seeds", settings.pop("seeds", 3 if request.quick else 30), 2, 1000)
+    seeds = range(request.seed, request.seed + count)
+    results = _run(request._replace(settings=settings), seeds)
     static = {model: runs.first(FIGURE_6) for model, runs in results["slow"].items()}
     figures = {
         "5": ("One drive, static world", results["one-drive"]),

@@ -34,14 +34,14 @@ def reproduce(
 ) -> Claims:
     """Redoes a paper's experiments, or what is left of them in `out`, and measures its claims.
 
-    `settings` change every run, and the verdicts then say so.
+    `settings` change every run, or the number of `seeds`, and the verdicts then say so.
     """
     if (name := str(paper).strip().lower()) not in PAPERS:
         raise unknown("reproduction called", paper, PAPERS)
     title, carry_out = PAPERS[name]
     path, changes = Path(out).expanduser(), dict(settings or {})
     request = Request(path, quick, checked_seed(seed), changes, scheduler, threads, progress)
-    for key in changes.keys() & {"seed", *PARTS}:
+    for key in changes.keys() & {"seed", *PARTS} - {"seeds"}:
         raise InputError(f"A reproduction sets {key} itself. To choose it, write a study.")
     with folder.claimed(path, RECORD, FORMAT, VERSION) as record:
         folder.require_same(path, record, {"paper": name, "quick": quick, "seed": request.seed})

@@ -24,7 +24,7 @@ FORMAT, VERSION = "animat-study-plan", 1
 MOST_RUNS, MOST_CONDITIONS = 100_000, 2000
 PARTS = {"seeds", "first_seed", "paper", "grid", "stop", "test", "success", "compare"}
 _SECTIONS = {"task", "circuit", "search"}
-_LIVES_FOR_EACH_TESTED, _FEWEST_TESTED = 200, 20
+_LIVES_FOR_EACH_TESTED, _FEWEST_TESTED = 200, 8
 
 Changes = dict[str, Any]
 

@@ -4,6 +4,7 @@ A slice is a pure function of its arguments, and touches no file. So it can run 
 again if that machine dies.
 """
 
+import copy
 import functools
 import inspect
 import time
@@ -18,7 +19,7 @@ from animat import search
 from animat.errors import InputError
 from animat.runs import folder, task_files
 from animat.runs.config import Config
-from animat.search import Evolution
+from animat.search import Evolution, Problem
 from animat.search.optimiser import State
 from animat.simulation.check import digest
 from animat.studies import judging
@@ -88,6 +89,13 @@ def _unpack(parcel: Parcel) -> Config:
     return config
 
 
+@functools.lru_cache(256)
+def _problem(parcel: Parcel, threads: int) -> Problem:
+    """Kept, since tracing the task again would cost more than a tiny run."""
+    config = _unpack(parcel)
+    return family_of(config.task).problem(config, threads)
+
+
 def _stops(stop: Stop, evolution: Evolution) -> bool:
     if stop.fitness is not None and evolution.latest_best >= stop.fitness:
         return True
@@ -98,7 +106,7 @@ def _stops(stop: Stop, evolution: Evolution) -> bool:
 
 def advance(work: Slice) -> Advance:
     config = replace(_unpack(work.parcel), seed=work.seed)
-    problem = family_of(config.task).problem(config, work.threads)
+    problem = copy.copy(_problem(work.parcel, work.threads))
     evolution = search.start(problem, config.search, config.seed)
     if work.state:
         evolution.restore(work.state)

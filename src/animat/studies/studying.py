@@ -27,6 +27,7 @@ from animat.workflows.families import family_of
 
 FORMAT, VERSION, RECORD = "animat-study", 1, "study.json"
 _MOST_EXAMINED = 30  # circuits in each condition
+_FEWEST_RETESTED = 200  # lifetimes
 _MOST_ROWS = 60  # of a table in the report; its file has them all
 
 
@@ -78,8 +79,10 @@ class Study:
         """The best agent's, on lifetimes that had no part in choosing it."""
         row, job = self.best_run, self.job(self.best_run)
         assert job.test
+        usual = min(_FEWEST_RETESTED, self.best.task.test_lifetimes)
+        closer = job.test.replace(lifetimes=max(usual, job.test.lifetimes or 0))
         agent = judging.placed(self.best, job.test, job.condition.task, int(row.generations_run))
-        return judging.tested(agent, job.test, job.seed ^ 1, self.threads)
+        return judging.tested(agent, closer, job.seed ^ 1, self.threads)
 
     def curves(self, conditions: Sequence[str]) -> pd.DataFrame:
         done = self.runs[(self.runs.error == "") & self.runs.condition.isin(conditions)]

@@ -1,0 +1,51 @@
+"""Times studies: two workers against one, and the overhead and memory of many tiny runs."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TINY = {"generations": 2, "population": 4, "lifetimes": 1}
+PLAN = """
+paper = true
+task = "thermotaxis"
+search.generations = 1000
+test.lifetimes = 20
+"""
+
+
+def command(folder, plan, *options):
+    """Seconds, and the peak megabytes of the largest process."""
+    (file := Path(folder, "plan.toml")).write_text(plan)
+    out = tempfile.mkdtemp(dir=folder)
+    words = [sys.executable, "-m", "animat", "study", file, "--out", out, *map(str, options)]
+    began = time.perf_counter()
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{words} failed")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def workers(folder):
+    one, two = (command(folder, PLAN, "--seeds", 12, "--threads", n)[0] for n in (1, 2))
+    print(f"12 runs: {one:.0f} s on one worker and {two:.0f} s on two, or {one / two:.2f}x")
+
+
+def tiny_runs(folder):
+    plan = 'task = "walker"\ngrid.neurons = [3, 4]\n[search]\n'
+    plan += "".join(f"{name} = {value}\n" for name, value in TINY.items())
+    for seeds in 100, 1000:
+        seconds, megabytes = command(folder, plan, "--seeds", seeds)
+        each = 1000 * seconds / (2 * seeds)
+        print(
+            f"{2 * seeds} tiny runs: {seconds:.0f} s, or {each:.0f} ms each, in {megabytes:.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        tiny_runs(scratch)
+        workers(scratch)
