@@ -12,6 +12,10 @@ class TaskError(InputError):
     """A task's own code breaks the task contract."""
 
 
+class DeviceError(InputError):
+    """The GPU that was asked for cannot be used."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = sorted(known)

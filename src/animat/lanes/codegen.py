@@ -59,13 +59,13 @@ def _function(module: Any, name: str, integers: int) -> tuple[Any, Any]:
     return function, ir.IRBuilder(function.append_basic_block())
 
 
-def _add_pass(module: Any, assignments: Pass, rows: int, width: int) -> Any:
+def _add_pass(module: Any, assignments: Pass, rows: int, width: int, most_inlined: float) -> Any:
     """Adds a function of (table, vectors, step) that makes the assignments in every vector."""
     kinds = {kind: ir.VectorType(element, width) for kind, element in _ELEMENTS.items()}
     function, builder = _function(module, module.get_unique_name("pass"), 3)
     lanes = in_order(assignments.values())
     function.linkage = "internal"
-    function.attributes.add("alwaysinline" if len(lanes) < _MOST_INLINED else "noinline")
+    function.attributes.add("alwaysinline" if len(lanes) < most_inlined else "noinline")
     address, vectors, step = function.args
     table = builder.inttoptr(address, kinds[REAL].as_pointer())
     with cgutils.for_range(builder, vectors) as vector:
@@ -90,8 +90,10 @@ def _add_pass(module: Any, assignments: Pass, rows: int, width: int) -> Any:
     return function
 
 
-def emit(loops: Mapping[str, list[Phase]], rows: int, width: int) -> str:
-    """LLVM assembly with a function `name(table, vectors, start, stop)` for each loop.
+def emit(
+    loops: Mapping[str, list[Phase]], rows: int, width: int, most_inlined: float = _MOST_INLINED
+) -> Any:
+    """An LLVM module with a function `name(table, vectors, start, stop)` for each loop.
 
     `table` is the address of a float32 array of shape (vectors, rows, width), aligned to a vector.
     """
@@ -106,8 +108,8 @@ def emit(loops: Mapping[str, list[Phase]], rows: int, width: int) -> str:
                 for assignments in passes:
                     key = tuple(assignments), listing(assignments.values())
                     if key not in emitted:
-                        emitted[key] = _add_pass(module, assignments, rows, width)
+                        emitted[key] = _add_pass(module, assignments, rows, width, most_inlined)
                     builder.call(emitted[key], [table, vectors, step.index])
             start = builder.select(builder.icmp_signed("<", start, end), end, start)
         builder.ret_void()
-    return str(module)
+    return module

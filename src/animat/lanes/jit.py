@@ -34,12 +34,17 @@ def host() -> Target:
 
 def optimised(loops: Mapping[str, list[Phase]], rows: int, target: Target) -> tuple[Any, Any]:
     """The loops as an LLVM module, and the machine that it is for."""
+    return optimise(str(emit(loops, rows, target.width)), target)
+
+
+def optimise(source: str, target: Target) -> tuple[Any, Any]:
+    """Likewise, from LLVM assembly."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(target.triple).create_target_machine(
         cpu=target.cpu, features=target.features, opt=2, reloc="pic", codemodel="small", jit=True
     )
-    module = llvm.parse_assembly(emit(loops, rows, target.width))
+    module = llvm.parse_assembly(source)
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_unrolling = False

@@ -46,7 +46,18 @@ def _words(columns: Iterable[NDArray[np.float64]], rows: int) -> NDArray[np.uint
     return np.column_stack([np.empty((rows, 0)), *columns]).astype(np.float32).view(np.uint32)
 
 
-def _trial_words(lifetimes: Lifetimes) -> NDArray[np.uint32]:
+def circuit_words(circuits: Parameters, dt: float) -> NDArray[np.uint32]:
+    """The circuit's rows of the table, for each circuit."""
+    coefficients = fold(circuits, dt, np.float32).astype(np.float32)
+    return coefficients.reshape(len(coefficients), -1).view(np.uint32)
+
+
+def longest_first(lifetimes: Lifetimes) -> NDArray[np.int64]:
+    """An order in which neighbouring lives have as many trials, so that few lanes wait."""
+    return np.argsort(lifetimes.first[:-1] - lifetimes.first[1:], kind="stable")
+
+
+def trial_words(lifetimes: Lifetimes) -> NDArray[np.uint32]:
     """The trial's rows of the table, for each trial."""
     count = len(lifetimes.steps)
     held = [*lifetimes.held.values(), *[np.full(count, np.nan)] * len(lifetimes.replayed)]
@@ -74,15 +85,12 @@ class Kernel:
     ) -> NDArray[np.float32]:
         """Readings by channel, circuit and place. With `every` at 0, a place is a trial's end."""
         count, width = len(circuits.biases), self._code.width
-        coefficients = fold(circuits, self.model.task.dt, np.float32).astype(np.float32)
         starts = places(lifetimes, every)
         readings = np.empty((len(self.channels), count, starts[-1]), np.float32)
-        # Lives with as many trials share a vector, so that few lanes wait.
-        order = np.argsort(lifetimes.first[:-1] - lifetimes.first[1:], kind="stable")
         job = (
-            coefficients.reshape(count, -1).view(np.uint32),
-            _trial_words(lifetimes),
-            *(lifetimes.steps, lifetimes.first, order, every, starts),
+            circuit_words(circuits, self.model.task.dt),
+            trial_words(lifetimes),
+            *(lifetimes.steps, lifetimes.first, longest_first(lifetimes), every, starts),
             readings.view(np.uint32),
             _words(lifetimes.replayed.values(), lifetimes.steps.sum() * bool(lifetimes.replayed)),
             np.cumsum(lifetimes.steps) - lifetimes.steps,

@@ -30,8 +30,10 @@ class Model:
         # The driver fills the circuit's rows and the trial's, and keeps the state's, in this order.
         layout, sensors = Layout(), len(task.sensors)
         neuron_rows = [layout.take(4 + neurons + sensors) for _ in range(neurons)]
+        self.circuit_rows = range(layout.size)
         self._trial_rows, self._key_rows = layout.take(len(task.Trial._fields)), layout.take(2)
         self._held_rows = dict(zip(held, layout.take(len(held)), strict=True))
+        self.given_rows = range(self.circuit_rows.stop, layout.size)  # anew in each trial
         self._brain = Brain(layout, neuron_rows, self._held_rows)
         self._world_rows = layout.take(len(task.World._fields))
         self.state_rows = range(self._brain.z_rows[0], layout.size)

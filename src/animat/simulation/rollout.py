@@ -11,8 +11,11 @@ import numpy.typing as npt
 
 from animat.circuit import Parameters
 from animat.errors import unknown
+from animat.lanes.gpu.launches import Launcher
 from animat.lanes.program import Table
 from animat.simulation.check import channel_names, check_kernel, check_lifetimes, fingerprint
+from animat.simulation.device import current_gpu
+from animat.simulation.gpu_kernel import GpuKernel
 from animat.simulation.kernel import Kernel
 from animat.simulation.lifetimes import Lifetimes
 from animat.simulation.mistakes import explained
@@ -49,6 +52,11 @@ def _kernel(traced: _Keyed, neurons: int, channels: tuple[str], held: tuple[str,
     return Kernel(model, channels)
 
 
+@functools.lru_cache(64)
+def _gpu_kernel(kernel: Kernel, gpu: Launcher) -> GpuKernel:
+    return GpuKernel(kernel, gpu)
+
+
 class _Noting(UserDict[str, Any]):
     """Notes which keys are read."""
 
@@ -82,6 +90,9 @@ class Rollout:
         neurons = circuits.biases.shape[1]
         require_fit(self.task, neurons, circuits.time_constants.min())
         kernel = self._kernel(neurons, tuple(channels), lifetimes.channels)
+        # What is read or replayed within a trial is mostly memory traffic, and stays on the CPU.
+        if (gpu := current_gpu()) and not every and not lifetimes.replayed:
+            return _gpu_kernel(kernel, gpu).run(circuits, lifetimes)
         return kernel.run(circuits, lifetimes, every=every, threads=self.threads)
 
     def totals(

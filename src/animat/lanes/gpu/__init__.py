@@ -1,0 +1,1 @@
+"""Recorded loops on an NVIDIA GPU, with one agent to a thread."""
