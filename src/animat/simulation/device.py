@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from animat.errors import InputError, unknown
+from animat.errors import InputError
 from animat.lanes.gpu.launches import Gpu, Launcher
 from animat.simulation.base import BaseTask
 from animat.simulation.task import Task
@@ -23,7 +23,8 @@ def _opened(process: int) -> Gpu:
 def gpu_for(device: str, *tasks: BaseTask) -> Gpu | None:
     """The GPU that `device` names, if any, provided that it can run the tasks."""
     if device not in ("cpu", "cuda"):
-        raise unknown("device", device, ["cpu", "cuda"])
+        # Not `unknown`, which would take "gpu" for a misspelling of "cpu".
+        raise InputError(f"There is no device {device!r}. Choose from: cpu, cuda.")
     if device == "cpu":
         return None
     for task in tasks:

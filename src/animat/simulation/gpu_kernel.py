@@ -1,6 +1,5 @@
 """The kernel's loops on a GPU: each thread takes one circuit through one lifetime."""
 
-import dataclasses
 import itertools
 
 import numpy as np
@@ -58,14 +57,9 @@ def _sample(lifetimes: Lifetimes) -> Lifetimes:
     """The first few lives, cut short if they are long."""
     first = np.unique(np.minimum(lifetimes.first[: _LIFETIMES + 1], _TRIALS))
     kept = slice(first[-1])
-    return dataclasses.replace(
-        lifetimes,
-        trials=lifetimes.trials[kept],
-        steps=np.minimum(lifetimes.steps[kept], _STEPS),
-        scored=lifetimes.scored[kept],
-        keys=lifetimes.keys[kept],
-        first=first,
-        held={name: values[kept] for name, values in lifetimes.held.items()},
+    steps = np.minimum(lifetimes.steps[kept], _STEPS)
+    return Lifetimes(
+        lifetimes.trials[kept], steps, lifetimes.scored[kept], lifetimes.keys[kept], first
     )
 
 

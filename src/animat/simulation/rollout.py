@@ -87,13 +87,24 @@ class Rollout:
         self, channels: Sequence[str], circuits: Parameters, lifetimes: Lifetimes, every: int = 0
     ) -> npt.NDArray[np.float32]:
         """Readings by channel, circuit and place: see `Kernel.run`."""
+        kernel = self._kernel_for(channels, circuits, lifetimes)
+        return kernel.run(circuits, lifetimes, every=every, threads=self.threads)
+
+    def _kernel_for(
+        self, channels: Sequence[str], circuits: Parameters, lifetimes: Lifetimes
+    ) -> Kernel:
         neurons = circuits.biases.shape[1]
         require_fit(self.task, neurons, circuits.time_constants.min())
-        kernel = self._kernel(neurons, tuple(channels), lifetimes.channels)
-        # What is read or replayed within a trial is mostly memory traffic, and stays on the CPU.
-        if (gpu := current_gpu()) and not every and not lifetimes.replayed:
-            return _gpu_kernel(kernel, gpu).run(circuits, lifetimes)
-        return kernel.run(circuits, lifetimes, every=every, threads=self.threads)
+        return self._kernel(neurons, tuple(channels), lifetimes.channels)
+
+    def _scores(
+        self, channels: Sequence[str], circuits: Parameters, lifetimes: Lifetimes
+    ) -> npt.NDArray[np.float32]:
+        """Readings at the end of each trial, on the current device."""
+        if (gpu := current_gpu()) is None or lifetimes.channels:
+            return self.read(channels, circuits, lifetimes)
+        twin = self._kernel_for(channels, circuits, lifetimes)
+        return _gpu_kernel(twin, gpu).run(circuits, lifetimes)
 
     def totals(
         self, measures: Sequence[str], circuits: Parameters, lifetimes: Lifetimes
@@ -105,7 +116,7 @@ class Rollout:
             Parameters(*(array[start : start + size] for array in circuits))
             for start in range(0, len(circuits.biases), size)
         )
-        totals = [lifetimes.totals(self.read(channels, part, lifetimes)) for part in parts]
+        totals = [lifetimes.totals(self._scores(channels, part, lifetimes)) for part in parts]
         return np.concatenate(totals, axis=1)
 
     def read_by(self, score: Callable[[Mapping[str, Any]], Any]) -> list[str]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from animat.circuit import Circuit, Parameters
 from animat.errors import InputError
 from animat.settings import checked_seed
+from animat.simulation.device import on_device
 from animat.simulation.lifetimes import Stream, batches
 from animat.simulation.rollout import Rollout
 from animat.simulation.task import Task
@@ -42,6 +43,7 @@ def evaluate(
     seed: int = 0,
     threads: int | None = None,
     stage: int | None = None,
+    device: str | None = None,
 ) -> NDArray[np.float64]:
     """The fitness of each circuit, all on the same lifetimes, by default at the last stage."""
     rollout, stream = Rollout(task, threads), ("evaluate", checked_seed(seed))
@@ -50,11 +52,12 @@ def evaluate(
         raise InputError("circuits should be a list of Circuit, such as [agent.circuit].")
     measures = rollout.read_by(task.fitness)
     sizes, fitness = np.array([circuit.neurons for circuit in circuits]), np.empty(len(circuits))
-    for size in set(sizes):
-        chosen = np.flatnonzero(sizes == size)
-        stacked = Parameters.stack([circuits[i] for i in chosen], task.sensors)
-        means = rollout.means(measures, stacked, batches(task, lifetimes, stream, stage))
-        fitness[chosen] = task.fitness(means)
+    with on_device(device, task):
+        for size in set(sizes):
+            chosen = np.flatnonzero(sizes == size)
+            stacked = Parameters.stack([circuits[i] for i in chosen], task.sensors)
+            means = rollout.means(measures, stacked, batches(task, lifetimes, stream, stage))
+            fitness[chosen] = task.fitness(means)
     return fitness
 
 

@@ -8,6 +8,7 @@ from animat.runs.agent import AgentLike, as_agent
 from animat.runs.config import changed_agent
 from animat.runs.scores import Scores
 from animat.settings import checked_seed, whole_number
+from animat.simulation.device import on_device
 from animat.simulation.lifetimes import MOST_LIFETIMES
 from animat.workflows.families import family_of
 
@@ -22,6 +23,7 @@ def test(
     seed: int = 0,
     protocols: str | Sequence[str] | None = None,
     threads: int | None = None,
+    device: str | None = None,
     progress: bool | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Scores:
@@ -48,19 +50,20 @@ def test(
         done += lifetimes
         line.update("testing", done / (count * len(agents)))
 
-    try:
-        scores = {
-            name: family_of(task).estimates(each, count, ("test", seed), threads, on_batch)
-            for name, each in agents.items()
-        }
-    finally:
-        line.clear()
-    check = None
-    if not protocols:
-        changed = changed_agent(loaded, settings or {})
-        check = family_of(task).step_check(
-            changed, min(count, _STEP_CHECK), ("test", seed), threads
-        )
+    with on_device(device, task):
+        try:
+            scores = {
+                name: family_of(task).estimates(each, count, ("test", seed), threads, on_batch)
+                for name, each in agents.items()
+            }
+        finally:
+            line.clear()
+        check = None
+        if not protocols:
+            changed = changed_agent(loaded, settings or {})
+            check = family_of(task).step_check(
+                changed, min(count, _STEP_CHECK), ("test", seed), threads
+            )
     verdict = next(iter(agents.values())).task.verdict(scores)
     if count < min(_FEWEST_FOR_A_VERDICT, task.test_lifetimes):
         verdict = f"A verdict needs at least {_FEWEST_FOR_A_VERDICT} lifetimes."

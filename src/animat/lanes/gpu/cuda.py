@@ -1,6 +1,7 @@
 """The few calls that are made to NVIDIA's driver."""
 
 import ctypes
+import functools
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,16 @@ class Card:
             self.call("cuInit", 0)
         except RuntimeError as error:  # how the bindings report a library that will not load
             raise DeviceError(f"No NVIDIA driver was found. {_NEW_DRIVER}") from error
-        device = self.call("cuDeviceGet", 0)
-        self.name: str = self.call("cuDeviceGetName", 256, device).split(b"\0")[0].decode()
-        self._context = self.call("cuDevicePrimaryCtxRetain", device)
+        self._device = self.call("cuDeviceGet", 0)
+
+    @property
+    def name(self) -> str:
+        return str(self.call("cuDeviceGetName", 256, self._device).split(b"\0")[0].decode())
+
+    @functools.cached_property
+    def _context(self) -> Any:
+        """Made late, since a study's own process may only ask whether there is a GPU."""
+        return self.call("cuDevicePrimaryCtxRetain", self._device)
 
     def call(self, function: str, *arguments: Any) -> Any:
         status, *results = getattr(self.driver, function)(*arguments)
