@@ -116,7 +116,7 @@ def test_waiting_jobs_share_launches(launches, monkeypatch, random_circuits, mos
 def test_a_kernel_that_disagrees_is_refused_every_time(launches, monkeypatch, learner):
     monkeypatch.setenv("STANDIN_FAULT", "approximate division")
     for _ in range(2):
-        with pytest.raises(DeviceError, match="disagrees with the CPU on thermotaxis.*device cpu"):
+        with pytest.raises(DeviceError, match=r"disagrees with the CPU on thermotaxis.*device cpu"):
             animat.evaluate(learner.task, [learner.circuit], device="cuda")
     assert launches() == [1, 1]  # two checks, and no work
 
@@ -127,7 +127,7 @@ def test_a_failed_launch_is_reported_and_the_next_works(launches, monkeypatch, l
     with monkeypatch.context() as patch:
         full = driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY, None
         patch.setattr(driver, "cuMemAllocHost", lambda size: full)
-        with pytest.raises(DeviceError, match="OUT_OF_MEMORY. Stop the other programs"):
+        with pytest.raises(DeviceError, match=r"OUT_OF_MEMORY. Stop the other programs"):
             animat.evaluate(*job, device="cuda")
     assert animat.evaluate(*job, device="cuda") == animat.evaluate(*job)
 
@@ -155,5 +155,5 @@ def test_no_gpu(launches, monkeypatch):
 
 
 def test_an_unknown_device(learner):
-    with pytest.raises(InputError, match="no device 'gpu'. Choose from: cpu, cuda"):
+    with pytest.raises(InputError, match=r"no device 'gpu'. Choose from: cpu, cuda"):
         animat.test(learner, device="gpu")
