@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark benchmark-gpu
 
 demo: .venv/.core
 	$(BIN)/animat evolve thermotaxis
@@ -20,11 +20,14 @@ benchmark: .venv/.benchmark
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/dynamics.py
 
+benchmark-gpu: .venv/.benchmark-gpu
+	$(BIN)/python benchmarks/gpu.py
+
 .venv/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test .venv/.lint .venv/.benchmark: .venv/.%: .venv/.core
+.venv/.test .venv/.lint .venv/.benchmark .venv/.benchmark-gpu: .venv/.%: .venv/.core
 	$(INSTALL) --editable ".[$*]"
 	touch $@

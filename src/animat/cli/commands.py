@@ -33,6 +33,7 @@ def evolve(
     paper: o.Paper = False,
     task: o.TaskName = None,
     threads: o.Threads = None,
+    device: o.Device = "cpu",
     json: o.Json = False,
 ) -> None:
     """Evolve an agent, test it and write a run folder.
@@ -47,7 +48,7 @@ def evolve(
     with o.quiet_stdout():
         config = configure(source, o.changes(set_, **named), paper, task)
         out = folder.chosen(source, out) or config.default_folder()
-        run = evolve_config(config, out, threads, progress=True)
+        run = evolve_config(config, out, threads, progress=True, device=device)
     o.show(run, json, f"Report: {out / 'report.html'}")
 
 
@@ -65,6 +66,7 @@ def test(
     set_: o.Set = None,
     task: o.TaskName = None,
     threads: o.Threads = None,
+    device: o.Device = "cpu",
     json: o.Json = False,
 ) -> None:
     """Score an agent on fresh lifetimes, with confidence intervals."""
@@ -78,6 +80,7 @@ def test(
             seed=seed or 0,
             protocols=protocol,
             threads=threads,
+            device=device,
             progress=True,
             settings=o.changes(set_),
         )
@@ -122,6 +125,7 @@ def study(
     paper: o.Paper = False,
     scheduler: o.Scheduler = None,
     threads: o.Threads = None,
+    device: o.Device = "cpu",
     json: o.Json = False,
 ) -> None:
     """Run a grid of settings by seeds, and compare the conditions.
@@ -134,7 +138,9 @@ def study(
     changes = o.changes(set_, seeds=seeds, first_seed=seed, paper=paper or None, **named)
     out = out or Path("runs", file.stem)
     with o.quiet_stdout():
-        result = studying.run_study(file, changes, out, scheduler, threads, progress=True)
+        result = studying.run_study(
+            file, changes, out, scheduler, threads, progress=True, device=device
+        )
     o.show(result, json, f"Report: {out / 'report.html'}")
     if result.failed:
         raise typer.Exit(1)
@@ -149,6 +155,7 @@ def reproduce(
     set_: o.Set = None,
     scheduler: o.Scheduler = None,
     threads: o.Threads = None,
+    device: o.Device = "cpu",
     json: o.Json = False,
 ) -> None:
     """Redo a paper's experiments, and measure each of its claims. Repeat it to resume."""
@@ -163,6 +170,7 @@ def reproduce(
         out=out,
         scheduler=scheduler,
         threads=threads,
+        device=device,
         progress=True,
         quick=quick,
         seed=seed,

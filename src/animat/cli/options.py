@@ -22,6 +22,7 @@ AgentName = Annotated[
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
+Device = Annotated[str, Option(metavar="NAME", help="cpu, or cuda for an NVIDIA GPU.")]
 Neurons = Annotated[int | None, Option(metavar="N", help="Neurons in the circuit.")]
 Generations = Annotated[int | None, Option(metavar="N", help="The most generations to run.")]
 Lifetimes = Annotated[int | None, Option(metavar="N", help="Lifetimes in each evaluation.")]

@@ -12,12 +12,14 @@ from animat.report.page import Page, Table, as_csv
 from animat.runs import files, folder
 from animat.runs.files import PathLike
 from animat.settings import checked_seed
+from animat.simulation.device import on_device
 from animat.studies.plan import PARTS
+from animat.tasks import Thermotaxis, Valency
 
 FORMAT, VERSION, RECORD = "animat-reproduction", 1, "reproduction.json"
 PAPERS = {
-    "izquierdo2007": ("Izquierdo & Harvey (2007)", izquierdo2007.reproduce),
-    "damoulas2005": ("Damoulas et al. (2005)", damoulas2005.reproduce),
+    "izquierdo2007": ("Izquierdo & Harvey (2007)", izquierdo2007.reproduce, Thermotaxis),
+    "damoulas2005": ("Damoulas et al. (2005)", damoulas2005.reproduce, Valency),
 }
 
 
@@ -29,6 +31,7 @@ def reproduce(
     seed: int = 1000,
     scheduler: Any = None,
     threads: int | None = None,
+    device: str | None = None,
     progress: bool | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Claims:
@@ -38,12 +41,12 @@ def reproduce(
     """
     if (name := str(paper).strip().lower()) not in PAPERS:
         raise unknown("reproduction called", paper, PAPERS)
-    title, carry_out = PAPERS[name]
+    title, carry_out, task = PAPERS[name]
     path, changes = Path(out).expanduser(), dict(settings or {})
     request = Request(path, quick, checked_seed(seed), changes, scheduler, threads, progress)
     for key in changes.keys() & {"seed", *PARTS} - {"seeds"}:
         raise InputError(f"A reproduction sets {key} itself. To choose it, write a study.")
-    with folder.claimed(path, RECORD, FORMAT, VERSION) as record:
+    with on_device(device, task()), folder.claimed(path, RECORD, FORMAT, VERSION) as record:
         folder.require_same(path, record, {"paper": name, "quick": quick, "seed": request.seed})
         files.write_json(path / RECORD, record)
         claims, evidence = carry_out(request)

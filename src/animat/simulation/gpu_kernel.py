@@ -43,7 +43,7 @@ def source(model: Model, channels: tuple[str, ...]) -> str:
 
 
 def _packed(circuits: Parameters, lifetimes: Lifetimes, dt: float) -> NDArray[np.uint32]:
-    arrays = (
+    arrays: tuple[NDArray[np.integer], ...] = (
         circuit_words(circuits, dt).ravel(),
         trial_words(lifetimes).ravel(),
         *(lifetimes.steps, lifetimes.first, longest_first(lifetimes)),

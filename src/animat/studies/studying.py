@@ -20,6 +20,7 @@ from animat.runs.files import PathLike
 from animat.runs.scores import Scores, aligned
 from animat.runs.task_files import TaskLike
 from animat.search import start
+from animat.simulation.device import on_device
 from animat.studies import judging, tables
 from animat.studies.dispatch import Job, run_all
 from animat.studies.plan import Plan, make_plan
@@ -243,6 +244,7 @@ def run_study(
     scheduler: Any,
     threads: int | None,
     progress: bool | None,
+    device: str | None = None,
 ) -> Study:
     path = None if isinstance(source, Mapping) else Path(source).expanduser()
     content: Any = files.read_toml(path) if path else source
@@ -250,7 +252,8 @@ def run_study(
     with files.blaming(path):
         plan = make_plan(content, changes, path.parent if path else Path())
         measures = _checked_measures(plan)
-    with folder.claimed(out, RECORD, FORMAT, VERSION) as record:
+    tasks = (each.config.task for each in plan.conditions)
+    with on_device(device, *tasks), folder.claimed(out, RECORD, FORMAT, VERSION) as record:
         files.write_json(out / RECORD, record)
         result = _carry_out(plan, measures, out, scheduler, threads, line)
         result.save()
@@ -266,6 +269,7 @@ def study(
     out: PathLike,
     scheduler: Any = None,
     threads: int | None = None,
+    device: str | None = None,
     progress: bool | None = None,
     **settings: Any,
 ) -> Study:
@@ -277,4 +281,6 @@ def study(
     """
     is_file = isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml"
     content: Any = source if is_file else {"task": source}
-    return run_study(content, settings, Path(out).expanduser(), scheduler, threads, progress)
+    return run_study(
+        content, settings, Path(out).expanduser(), scheduler, threads, progress, device
+    )

@@ -1,21 +1,25 @@
 """Where slices run: processes on this machine, or a Dask cluster."""
 
+import functools
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 import loky
 
 from animat.errors import InputError
+from animat.lanes.gpu.server import Remote, served
 from animat.parallel import thread_count
+from animat.simulation.device import current_gpu, using
 from animat.studies.slices import Advance, Slice, advance
 
 _CONNECTING, _RECOUNTING = 10, 2  # seconds
+_SHARING_A_CORE = 4  # workers, when they spend most of their time waiting for a GPU
 
 
 class Workers:
@@ -48,11 +52,17 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _advance_on(gpu: Remote | None, work: Slice) -> Advance:
+    with using(gpu):
+        return advance(work)
+
+
 class _Processes(Workers):
     """One for each core, since between kernels a run holds Python's lock."""
 
-    def __init__(self, cores: int, runs: int) -> None:
-        self._cores, self._size = cores, min(cores, runs)
+    def __init__(self, cores: int, runs: int, gpu: Remote | None) -> None:
+        self._cores, self._gpu = cores, gpu
+        self._size = min(cores * (_SHARING_A_CORE if gpu else 1), runs)
         self._start()
 
     def _start(self) -> None:
@@ -65,10 +75,10 @@ class _Processes(Workers):
 
     def submit(self, work: Slice) -> "Future[Advance]":
         try:
-            return super().submit(work)
+            return self._executor.submit(_advance_on, self._gpu, work)
         except loky.BrokenProcessPool:
             self._start()
-            return super().submit(work)
+            return self._executor.submit(_advance_on, self._gpu, work)
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
@@ -105,11 +115,14 @@ def _connect(address: str) -> Any:
 def hired(scheduler: Any, threads: int | None, runs: int) -> Iterator[Workers]:
     """`scheduler` is None for this machine, an address, a Dask client, or any `Executor`."""
     if scheduler is None:
-        processes = _Processes(thread_count(threads), runs)
-        try:
+        cores, follow = thread_count(threads), functools.partial(_follow, os.getpid())
+        with (
+            served(follow) if current_gpu() else nullcontext() as gpu,
+            closing(_Processes(cores, runs, gpu)) as processes,
+        ):
             yield processes
-        finally:
-            processes.close()
+    elif current_gpu():
+        raise InputError("A study uses this machine's GPU or a scheduler, but not both: keep one.")
     elif isinstance(scheduler, str):
         with _connect(scheduler) as client:
             yield _Cluster(client)

@@ -24,6 +24,7 @@ from animat.runs.scores import Scores
 from animat.runs.task_files import TaskLike
 from animat.search import Evolution
 from animat.search.problem import Floats
+from animat.simulation.device import on_device
 from animat.workflows.families import family_of
 from animat.workflows.testing import test
 
@@ -195,9 +196,16 @@ def champion(config: Config, evolution: Evolution) -> Any:
 
 
 def evolve_config(
-    config: Config, out: Path | None, threads: int | None = None, progress: bool | None = None
+    config: Config,
+    out: Path | None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    device: str | None = None,
 ) -> Run:
-    with evolved(config, out, threads, Progress(progress)) as evolution:
+    with (
+        on_device(device, config.task),
+        evolved(config, out, threads, Progress(progress)) as evolution,
+    ):
         agent = champion(config, evolution)
         if out:
             agent.save(out / AGENT_FILE)
@@ -219,6 +227,7 @@ def evolve(
     out: PathLike | None = None,
     paper: bool = False,
     threads: int | None = None,
+    device: str | None = None,
     progress: bool | None = None,
     **settings: Any,
 ) -> Run:
@@ -228,4 +237,4 @@ def evolve(
     can be a keyword, such as `seed=1`, `neurons=5` or `generations=500`.
     """
     config = configure(task, settings, paper)
-    return evolve_config(config, folder.chosen(task, out), threads, progress)
+    return evolve_config(config, folder.chosen(task, out), threads, progress, device)

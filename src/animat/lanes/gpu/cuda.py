@@ -85,7 +85,7 @@ class Stream:
             room = 1 << size.bit_length()  # freeing stalls every stream, so grow seldom
             self._on_device = int(self._call("cuMemAlloc", 4 * room))
             on_host = int(self._call("cuMemAllocHost", 4 * room))
-            self._words = np.frombuffer((ctypes.c_uint32 * room).from_address(on_host), np.uint32)
+            self._words = np.ctypeslib.as_array((ctypes.c_uint32 * room).from_address(on_host))
         return self._words[:size]
 
     def launch(self, kernel: Any, grid: tuple[int, int], block: int, outputs: range) -> None:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, Protocol
 
@@ -24,7 +24,7 @@ class Job(NamedTuple):
     outputs: int  # words
 
 
-class Launcher(Protocol):
+class Launcher(Hashable, Protocol):
     def load(self, source: str) -> int:
         """Compiles what `ptx.emit` gave, unless it has before, and returns the kernel's number."""
 

@@ -65,8 +65,7 @@ class Thread:
         (self._memory,) = kernel.args
         # Every row is named by a constant, so LLVM can keep the table in registers.
         self._table = builder.alloca(ir.ArrayType(ir.FloatType(), rows))
-        for row in range(rows):
-            builder.store(ir.FloatType()(0), self._row(row))
+        cgutils.memset(builder, self._table, _INDEX(4 * rows), 0)
         self.number = self._register("ctaid.x") * BLOCK + self._register("tid.x")  # in its job
         entry, size = self._register("ctaid.y"), len(Entry._fields)
         self._job = Entry(*(self._word(entry * size + i) for i in range(size)))
@@ -79,9 +78,16 @@ class Thread:
 
     def load(self, rows: range, start: Integer) -> None:
         """Fills rows of the table from consecutive words of the input."""
-        for i, row in enumerate(rows):
-            word = self._address(self._job.input + start + i, ir.FloatType())
-            self._builder.store(self._builder.load(word), self._row(row))
+        # One copy, since LLVM takes quadratic time over thousands of loads and stores.
+        ends = self._row(rows.start), self._address(self._job.input + start, ir.FloatType())
+        arguments = *ends, _INDEX(4 * len(rows)), cgutils.false_bit
+        signature = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        copy = cgutils.get_or_insert_function(
+            self._builder.module, signature, "llvm.memcpy.p0.p0.i64"
+        )
+        call = self._builder.call(copy, arguments, arg_attrs={0: (), 1: ()})
+        for end in call.arg_attributes.values():
+            end.align = 4
 
     def store(self, row: int, place: Integer) -> None:
         """Writes a row of the table to a word of the output."""
