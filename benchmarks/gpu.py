@@ -23,7 +23,7 @@ from animat.circuit import Architecture, Encoding
 from animat.runs.task_files import load_task_file
 from animat.simulation import Rollout, Task
 from animat.simulation.device import gpu_for
-from animat.simulation.gpu_kernel import GpuKernel
+from animat.simulation.gpu_kernel import GpuKernel, same_bits
 from animat.simulation.kernel import Kernel
 from animat.simulation.lifetimes import draw
 from animat.simulation.model import Model
@@ -61,20 +61,15 @@ def same_readings(task, neurons, count):
     jobs = [(circuits(task, 1 + i, neurons), draw(task, 1 + i % 7, (i,))) for i in range(count)]
     with ThreadPoolExecutor(count) as pool:
         found = list(pool.map(lambda job: gpu.run(*job), jobs))
-    return all(a.tobytes() == cpu.run(*job).tobytes() for a, job in zip(found, jobs, strict=True))
+    return all(same_bits(a, cpu.run(*job)).all() for a, job in zip(found, jobs, strict=True))
 
 
 def study_histories(device, out, rehearsing):
-    search = {"generations": 3, "population": 8, "lifetimes": 4} if rehearsing else {}
-    plan = {
-        "task": {"name": "thermotaxis"},
-        "paper": True,
-        "search": {"generations": 50} | search,
-        "grid": {"neurons": [4] if rehearsing else [3, 4, 5]},
-        "seeds": 2 if rehearsing else 6,
-        "test": {"lifetimes": 2 if rehearsing else 20},
-    }
-    animat.study(plan, out=out, device=device, progress=False)
+    plan = {"generations": 50, "grid": {"neurons": [3, 4, 5]}, "seeds": 6}
+    if rehearsing:
+        plan = {"generations": 3, "population": 8, "lifetimes": 4, "seeds": 2}
+    options = {"paper": True, "test": {"lifetimes": 4}, "device": device, "progress": False}
+    animat.study("thermotaxis", out=out, **plan, **options)
     paths = [*out.rglob("history.csv"), *out.rglob("result.json")]
     return {path.relative_to(out): path.read_bytes() for path in paths}
 

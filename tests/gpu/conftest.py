@@ -21,7 +21,7 @@ def task(request):
 
 
 @pytest.fixture
-def unopened(monkeypatch):
+def unopened():
     """No GPU is open, and `cuda` will be imported afresh."""
 
     def forget():

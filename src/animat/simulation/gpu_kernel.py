@@ -63,6 +63,12 @@ def _sample(lifetimes: Lifetimes) -> Lifetimes:
     )
 
 
+def same_bits(one: NDArray[np.float32], other: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Any two NaNs count as the same, since IEEE leaves their bits to the processor."""
+    same: NDArray[np.bool_] = one.view(np.uint32) == other.view(np.uint32)
+    return same | (np.isnan(one) & np.isnan(other))
+
+
 class GpuKernel:
     """The twin of a CPU kernel. It does no work until it has given the same bits on a sample."""
 
@@ -85,11 +91,9 @@ class GpuKernel:
         return self._gpu.run(job).view(np.float32).reshape(-1, count, trials)
 
     def _check(self, circuits: Parameters, lifetimes: Lifetimes) -> None:
-        on_gpu, on_cpu = self._run(circuits, lifetimes), self._twin.run(circuits, lifetimes)
-        # IEEE leaves the bits of a NaN to the processor.
-        same = (on_gpu.view(np.uint32) == on_cpu.view(np.uint32)) | (
-            np.isnan(on_gpu) & np.isnan(on_cpu)
-        )
+        on_gpu = self._run(circuits, lifetimes)
+        on_cpu = self._twin.run(circuits, lifetimes, threads=1)
+        same = same_bits(on_gpu, on_cpu)
         if not same.all():
             place = tuple(np.argwhere(~same)[0])
             raise DeviceError(
