@@ -130,18 +130,20 @@ def speed(rehearsing, scratch):
 
 def paper(rehearsing, scratch):
     """From the start of the command to the end of its last run. The dissections do not count."""
-    out, limit = scratch / "paper", 20 if rehearsing else SECONDS
+    out, runs = scratch / "paper", 9 if rehearsing else RUNS
     words = ["reproduce", "izquierdo2007", "--device", "cuda", "--out", out]
-    words += ["--quick", "--threads", "1"] * rehearsing
+    if rehearsing:
+        words += ["--quick", "--threads=1", "--set=generations=3", "--set=population=4"]
+        words += ["--set=test.lifetimes=2"]
     began, done, taken = time.perf_counter(), 0, 0.0
     with subprocess.Popen([sys.executable, "-m", "animat", *words]) as command:
-        while done < RUNS and taken <= limit and command.poll() is None:
+        while done < runs and taken <= SECONDS and command.poll() is None:
             time.sleep(1)
             done, taken = len([*out.rglob("result.json")]), time.perf_counter() - began
         command.send_signal(signal.SIGINT)
     generations = sum(len(path.read_bytes().split()) - 1 for path in out.rglob("history.csv"))
-    text = f"{done} of {RUNS} runs, or {generations:,} generations, in {taken:.0f} s"
-    yield verdict(done == RUNS and taken <= SECONDS, f"izquierdo2007: {text}; target {SECONDS}")
+    text = f"{done} of {runs} runs, or {generations:,} generations, in {taken:.0f} s"
+    yield verdict(done == runs and taken <= SECONDS, f"izquierdo2007: {text}; target {SECONDS}")
 
 
 if __name__ == "__main__":
