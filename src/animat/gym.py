@@ -36,8 +36,18 @@ class TaskEnv(gymnasium.Env[Vector, Vector]):
     1. A scored trial's last step pays that trial's fitness, divided by the number of scored trials.
     """
 
-    def __init__(self, task: TaskLike, stage: int | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        task: TaskLike,
+        stage: int | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
         self.task, self._stage = configure(task, settings).task, stage
+        if not isinstance(self.task, Task):
+            raise InputError(f"Only a CTRNN task can be an environment, and {task} is not one.")
+        # Trainers pass a mode unasked. With none in `metadata`, `make` has warned of any but None.
+        self.render_mode = render_mode
         check(self.task)
         self._model = Model(self.task, fewest_neurons(self.task))
         size = max(1, len(self.task.sensors))

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -39,7 +40,7 @@ def unbroken(request, tmp_path_factory):
 @pytest.fixture
 def without_report(monkeypatch):
     monkeypatch.setattr(evolving.Run, "report", property(lambda _: type("", (), {"save": print})()))
-    monkeypatch.setattr(evolving, "_TEST_LIFETIMES", 2)
+    monkeypatch.setattr(evolving, "TEST_LIFETIMES", 2)
 
 
 def started(task, out, generations):
@@ -74,6 +75,13 @@ def test_kills_lose_nothing_and_a_busy_folder_is_refused(unbroken, tmp_path, wit
         assert "Traceback" not in process.stderr.read()
     animat.evolve(task, out=tmp_path, threads=3, **RUNS[task])
     assert results(tmp_path) == results(reference)
+
+
+@pytest.mark.parametrize("verb", ["evolve", "study"])
+def test_a_hundred_kills_at_random_moments(tmp_path, verb):
+    script = Path(__file__).with_name("killing.py")
+    in_a_write = int(subprocess.check_output([sys.executable, script, verb, tmp_path]))
+    assert in_a_write > 0
 
 
 @pytest.mark.parametrize("writes", range(8))

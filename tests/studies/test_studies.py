@@ -1,3 +1,4 @@
+import errno
 import json
 import re
 import shutil
@@ -95,6 +96,31 @@ def test_damaged_files_are_made_again(here, task_file, tmp_path, contents):
     shutil.rmtree(runs[-1])
     here(task_file, **GRID)
     assert contents(study.folder) == before
+
+
+@pytest.mark.parametrize("writes", range(0, 18, 2))
+def test_a_disk_that_fills_at_any_write(here, task_file, tmp_path, contents, monkeypatch, writes):
+    left = iter(range(writes))
+
+    def fsync(_):
+        if next(left, None) is None:
+            raise OSError(errno.ENOSPC, "No space left")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr("os.fsync", fsync)
+        here(task_file, seeds=2)
+    here(task_file, seeds=2)
+    here(task_file, seeds=2, out=tmp_path / "whole")
+    assert contents(tmp_path / "study") == contents(tmp_path / "whole")
+
+
+def test_a_stored_study_opens_and_grows(here, data, tmp_path):
+    out = shutil.copytree(data / "study-v1", tmp_path / "study")
+    stored = pd.read_csv(out / "runs.csv")
+    assert animat.Agent.load(out).as_json() == (out / "agent.json").read_text()
+    here(out / "plan.toml")
+    pd.testing.assert_frame_equal(pd.read_csv(out / "runs.csv"), stored)
+    assert list(here(out / "plan.toml", seeds=2, generations=4).runs.generations_run) == [4] * 4
 
 
 def test_the_next_world_is_the_inverted_one(here, tmp_path):

@@ -118,7 +118,7 @@ def test_homeostasis_is_inverted_between_generations():
 @pytest.mark.filterwarnings("ignore:.*symmetric and normalized")
 @pytest.mark.parametrize("task", [t for t in BUILT_IN.values() if issubclass(t, animat.Task)])
 def test_gymnasiums_own_checker(task):
-    env = gymnasium.make(f"animat/{task.__name__}-v0").unwrapped
+    env = gymnasium.make(f"animat/{task.__name__}-v0", render_mode=None).unwrapped
     check_env(env, skip_render_check=True)
     assert env.action_space.shape == (len(task.motors),)
 

@@ -109,7 +109,7 @@ def advance(work: Slice) -> Advance:
     problem = copy.copy(_problem(work.parcel, work.threads))
     evolution = search.start(problem, config.search, config.seed)
     if work.state:
-        evolution.restore(work.state)
+        evolution.restore(copy.deepcopy(work.state))  # CMA-ES changes its arrays in place
     result = agent = None
     deadline = time.monotonic() + work.seconds
     with _libraries().limit(limits=1):
