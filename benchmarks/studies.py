@@ -1,11 +1,9 @@
 """Times studies: two workers against one, and the overhead and memory of many tiny runs."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from sizes import measured
 
 TINY = {"generations": 2, "population": 4, "lifetimes": 1}
 PLAN = """
@@ -20,13 +18,8 @@ def command(folder, plan, *options):
     """Seconds, and the peak megabytes of the largest process."""
     (file := Path(folder, "plan.toml")).write_text(plan)
     out = tempfile.mkdtemp(dir=folder)
-    words = [sys.executable, "-m", "animat", "study", file, "--out", out, *map(str, options)]
-    began = time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{words} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    words = ["-m", "animat", "study", file, "--out", out, *map(str, options)]
+    return measured(words, folder)[:2]
 
 
 def workers(folder):
