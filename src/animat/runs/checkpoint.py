@@ -25,8 +25,11 @@ def save(folder: Path, state: State) -> None:
         np.savez(file, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-def load(folder: Path) -> State | None:
-    """The newest whole checkpoint. A run is deterministic, so an older one only costs time."""
+def load(folder: Path, resuming: bool = True) -> State | None:
+    """The newest whole checkpoint. A run is deterministic, so an older one only costs time.
+
+    Unless `resuming`, the folder is left exactly as it is.
+    """
     for path in folder / NEWEST, folder / PREVIOUS:
         if not path.exists():
             continue
@@ -35,8 +38,9 @@ def load(folder: Path) -> State | None:
                 state = dict(archive)
             state |= json.loads(state.pop("json").tobytes())
         except (zipfile.BadZipFile, ValueError, EOFError, KeyError, NotImplementedError, OSError):
-            warnings.warn(f"{path} is damaged, so the run repeats what it held.", stacklevel=1)
-            path.replace(path.with_suffix(".damaged"))
+            if resuming:
+                warnings.warn(f"{path} is damaged, so the run repeats what it held.", stacklevel=1)
+                path.replace(path.with_suffix(".damaged"))
             continue
         with files.blaming(path):
             files.require_format(state, FORMAT, VERSION)

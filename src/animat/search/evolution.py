@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from animat.search.champions import Champions
 from animat.search.cma import Cma
 from animat.search.generational import Generational
 from animat.search.microbial import Microbial
@@ -40,12 +41,17 @@ class Evolution(ABC):
         self.found = False  # whether the goals are met
         self.restarted: list[int] = []  # the first generation of each later attempt
         self.not_finite = 0  # evaluations that gave NaN or infinity
+        self.champions = Champions()
         self._history = array("d")
 
     @property
     def generation(self) -> int:
         """How many generations have run."""
         return len(self._history) // 3
+
+    @property
+    def attempt_start(self) -> int:
+        return self.restarted[-1] if self.restarted else 0
 
     @property
     def finished(self) -> bool:
@@ -70,10 +76,10 @@ class Evolution(ABC):
         for round_ in range(self.optimiser.rounds):
             genomes = self.optimiser.ask()
             result = self.problem.evaluate(genomes, self._occasion(self.generation, round_))
-            self.optimiser.tell(
-                genomes if result.genomes is None else result.genomes, result.ranking()
-            )
+            merit = result.ranking()
+            self.optimiser.tell(genomes if result.genomes is None else result.genomes, merit)
             scores += result.fitness.tolist()
+        self.champions.offer(self.attempt_start, self.generation, genomes, merit)
         finite = list(filter(math.isfinite, scores))
         self.not_finite += len(scores) - len(finite)
         best, mean = (max(finite), math.fsum(finite) / len(finite)) if finite else (np.nan, np.nan)
@@ -114,7 +120,7 @@ class Evolution(ABC):
 
     def state(self) -> State:
         optimiser = {f"optimiser.{name}": value for name, value in self.optimiser.state().items()}
-        own = {name: getattr(self, name) for name in self.saved}
+        own = {name: getattr(self, name) for name in self.saved} | self.champions.state()
         return own | optimiser | {"history": self.history(), "rng": self.rng.bit_generator.state}
 
     def restore(self, state: State) -> None:
@@ -122,5 +128,6 @@ class Evolution(ABC):
             setattr(self, name, state[name])
         names = self.optimiser.state()
         self.optimiser.restore({name: state[f"optimiser.{name}"] for name in names})
+        self.champions = Champions(state)
         self._history = array("d", state["history"].tobytes())
         self.rng.bit_generator.state = state["rng"]

@@ -30,17 +30,20 @@ class Restarts(Evolution):
         self.merits.append(merit := float(result.ranking()[0]))
         if (rank := [self.stage + self.polishing, merit]) > self.best_rank:
             self.best, self.best_rank = genome, rank
+            self.champions.promote(self.attempt_start)
 
         last = self.stage == self.problem.stages
         due = last and self.generation % _TEST_EVERY == 0
         if due and self.problem.meets_goals(genome, self._closer_look("goals")):
             self.best, self.found = genome, True
+            self.champions.promote(self.attempt_start)
         elif result.fitness[0] > self.settings.gate and not self.polishing:
             self.stage, self.polishing, self.merits = self.stage + (not last), last, []
         elif self._stalled():
             self.optimiser = self._new_optimiser()
             self.stage, self.polishing, self.merits = self.settings.first_stage, False, []
             self.restarted.append(self.generation)
+            self.champions.restart()
 
     def _stalled(self) -> bool:
         half = self.settings.patience // _REVIEW_EVERY // (1 if self.polishing else 2)
