@@ -25,3 +25,4 @@ from .workflows.evolving import Run as Run
 from .workflows.evolving import evolve as evolve
 from .workflows.portrait import record as record
 from .workflows.testing import test as test
+from .workflows.viewing import view as view

@@ -111,6 +111,42 @@ def dissect(
 
 
 @app.command()
+def view(
+    agent: o.AgentName,
+    out: o.Out = None,
+    lifetimes: Annotated[int, typer.Option(metavar="N", help="Lifetimes to switch between.")] = 3,
+    seed: o.Seed = None,
+    set_: o.Set = None,
+    task: o.TaskName = None,
+    gif: Annotated[bool, typer.Option("--gif", help="Write view.gif as well.")] = False,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+    threads: o.Threads = None,
+    json: o.Json = False,
+) -> None:
+    """Watch an agent live and think, on an interactive page."""
+    import webbrowser
+
+    from animat.runs import folder
+    from animat.workflows import viewing
+
+    with o.quiet_stdout():
+        cast = viewing.cast_of(agent, task, o.changes(set_))
+        out = out or folder.beside(Path(agent), cast.agent, "view")
+        shown = viewing.view(
+            cast,
+            out=out,
+            lifetimes=lifetimes,
+            seed=seed or 0,
+            gif=gif,
+            threads=threads,
+            progress=True,
+        )
+    o.show(shown, json, *(f"Wrote {path}" for path in shown.files))
+    if not (no_open or json):
+        webbrowser.open(shown.files[0].resolve().as_uri())
+
+
+@app.command()
 def study(
     file: Annotated[
         Path, typer.Argument(metavar="FILE.toml", help="A grid of settings, and seeds.")

@@ -2,7 +2,7 @@
 
 from animat.experiments.experiment import Experiment
 from animat.experiments.lesioning import lesions, variants
-from animat.experiments.machine import Machine, state_machines
+from animat.experiments.machine import Machine, best_machine, state_machines
 from animat.experiments.memory import forgetting, learning, reconditioning, start_maps, transplants
 from animat.experiments.outcome import Outcome
 from animat.experiments.searching import SearchCycle, search_cycle
@@ -12,6 +12,7 @@ __all__ = [
     "Machine",
     "Outcome",
     "SearchCycle",
+    "best_machine",
     "forgetting",
     "learning",
     "lesions",

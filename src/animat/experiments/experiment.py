@@ -166,16 +166,18 @@ class Experiment:
     def _neuron(self, number: int) -> int:
         return whole_number("A neuron's number", number, 1, self.circuit.neurons)
 
-    def read(self, channels: Sequence[str], every: int = 0) -> NDArray[np.float32]:
-        """The kernel's own readings, by channel and place."""
+    def _uniform(self) -> Lifetimes:
+        """Compiling costs more than running, so every experiment asks for the same kernel."""
         lifetimes, n = self.lifetimes, self.circuit.neurons
-        # Compiling costs more than running, so every experiment asks for the same kernel.
         usual = *self.task.sensors, *numbered("output", n), *numbered("start", n)
         free = np.full(len(lifetimes.steps), np.nan)
         held = {name: free for name in usual if name not in lifetimes.replayed} | {**lifetimes.held}
+        return dataclasses.replace(lifetimes, held=held)
+
+    def read(self, channels: Sequence[str], every: int = 0) -> NDArray[np.float32]:
+        """The kernel's own readings, by channel and place."""
         circuit = Parameters.stack([self.circuit], self.task.sensors)
-        lifetimes = dataclasses.replace(lifetimes, held=held)
-        return self.rollout.read(channels, circuit, lifetimes, every)[:, 0]
+        return self.rollout.read(channels, circuit, self._uniform(), every)[:, 0]
 
     def run(self) -> Outcome:
         channels = self.rollout.channels(self.circuit.neurons)
@@ -186,5 +188,5 @@ class Experiment:
         """Every step of every life, as in `animat.record`."""
         every = whole_number("every", every, 1, MOST_STEPS)
         return record_lives(
-            self.task, self.circuit, self.lifetimes, every, threads=self.rollout.threads
+            self.task, self.circuit, self._uniform(), every, threads=self.rollout.threads
         )

@@ -27,6 +27,14 @@ def variants(experiment: Experiment) -> pd.DataFrame:
     return _effects(experiment, (("world", name, experiment.changing(c)) for name, c in changes))
 
 
+def mean_readings(experiment: Experiment) -> dict[str, float]:
+    """Each channel's mean over the first few lives."""
+    usual = experiment.scripting(experiment.lives[:16])
+    channels = experiment.rollout.channels(experiment.circuit.neurons)
+    tape = usual.read(channels, every=max(1, int(usual.lifetimes.steps.mean()) // 100))
+    return dict(zip(channels, np.nan_to_num(tape.mean(axis=1, dtype=float)), strict=True))
+
+
 def lesions(experiment: Experiment) -> pd.DataFrame:
     """Each score, and its paired change, with one part taken away.
 
@@ -34,11 +42,7 @@ def lesions(experiment: Experiment) -> pd.DataFrame:
     Of the connections, only the strongest are cut if there are many.
     """
     circuit, sensors = experiment.circuit, list(experiment.circuit.sensor_weights)
-    outputs = numbered("output", circuit.neurons)
-    usual = experiment.scripting(experiment.lives[:16])
-    channels = experiment.rollout.channels(circuit.neurons)
-    tape = usual.read(channels, every=max(1, int(usual.lifetimes.steps.mean()) // 100))
-    means = dict(zip(channels, np.nan_to_num(tape.mean(axis=1, dtype=float)), strict=True))
+    outputs, means = numbered("output", circuit.neurons), mean_readings(experiment)
     changed = [
         ("neuron", f"neuron {i}", experiment.holding({name: means[name]}))
         for i, name in enumerate(outputs, 1)

@@ -116,6 +116,11 @@ def _describe(strobes: Strobes, visited: Indices, inputs: list[str]) -> Any:
     }
 
 
+def best_machine(plain: Machine, interactive: Machine | None) -> Machine:
+    """The one to show: the simpler, if it fits."""
+    return plain if plain.fits else interactive or plain
+
+
 def state_machines(experiment: Experiment) -> tuple[Machine, Machine | None]:
     """The plain machine, and the interactive one if the agent has any interactive state.
 

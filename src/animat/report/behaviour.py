@@ -1,10 +1,11 @@
 """What an agent does: its traces (Fig. 3 of Izquierdo & Harvey) and its paths."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch, Rectangle
@@ -16,15 +17,18 @@ from animat.simulation.recording import situation
 Limits = tuple[float, float]
 
 _MOST_TRACES = 14
-_FAR = 1e4  # stands in for an infinite side
+FAR = 1e4  # stands in for an infinite side
+
+
+def environment_colours(names: Iterable[str | None]) -> dict[str, str]:
+    return dict(zip(sorted(set(filter(None, names))), COLOURS, strict=False))
 
 
 def _mark_trials(rows: Sequence[Axes], task: Task, life: pd.DataFrame) -> list[Patch]:
     """Draws the trials' edges, shades their environments, and returns the key to the shades."""
     trials = [rows for _, rows in life.groupby("trial")]
     names = [task.environment(situation(task, rows)[1]) for rows in trials]
-    kinds = sorted({name for name in names if name is not None})
-    colours = dict(zip(kinds, COLOURS, strict=False))
+    colours = environment_colours(names)
     spans = [(rows.time.iloc[0], rows.trial_duration.iloc[0]) for rows in trials]
     shades = [colours.get(name or "", "white") for name in names]
     for axes in rows:
@@ -34,14 +38,20 @@ def _mark_trials(rows: Sequence[Axes], task: Task, life: pd.DataFrame) -> list[P
     return [Patch(color=colour, alpha=0.25, label=name) for name, colour in colours.items()]
 
 
-@styled
-def traces_figure(task: Task, life: pd.DataFrame, neurons: int) -> Exhibit:
+def trace_labels(task: Task, neurons: int) -> dict[str, str]:
+    """The columns of a recording that get a trace: as many as fit, and the motors first."""
     motors = {index % neurons: name for name, index in task.motors.items()}
     room = _MOST_TRACES - min(len(task.sensors), _MOST_TRACES // 2)
     shown = sorted(sorted(range(neurons), key=lambda i: i not in motors)[:room])
     labels = {name: name for name in task.sensors[: _MOST_TRACES // 2]}
     for i in shown:
         labels[f"output_{i + 1}"] = f"neuron {i + 1}" + (f"\n({motors[i]})" if i in motors else "")
+    return labels
+
+
+@styled
+def traces_figure(task: Task, life: pd.DataFrame, neurons: int) -> Exhibit:
+    labels = trace_labels(task, neurons)
     figure = Figure((8, 0.8 + 0.68 * len(labels)))
     rows = list(figure.subplots(len(labels), sharex=True, squeeze=False)[:, 0])
     for axes, (column, label) in zip(rows, labels.items(), strict=True):
@@ -61,18 +71,23 @@ def traces_figure(task: Task, life: pd.DataFrame, neurons: int) -> Exhibit:
     return Exhibit("traces", "One life", caption, figure, life)
 
 
-def _scenery(axes: Axes, shape: Disc | Box | Line) -> None:
-    """Draws a shape where it ends up."""
-    at = [float(np.clip(np.ravel(value)[-1], -_FAR, _FAR)) for value in shape[:-2]]
+def value_at(value: Any, row: int) -> float:
+    """One of a shape's numbers, which may be constant or have a value for each row."""
+    values = np.ravel(value).astype(float)
+    return float(np.clip(values[min(row, len(values) - 1)], -FAR, FAR))
+
+
+def draw_scenery(axes: Axes, shape: Disc | Box | Line, row: int = -1) -> Artist:
+    """Draws a shape as it is at a row: by default, where it ends up."""
+    at = [value_at(value, row) for value in shape[:-2]]
     style: dict[str, Any] = {"color": KINDS[shape.kind], "label": shape.label}
     if isinstance(shape, Line):
-        axes.plot(at[::2], at[1::2], **style)
-    elif isinstance(shape, Disc):
-        axes.add_patch(Circle((at[0], at[1]), at[2], alpha=0.35, lw=0, **style))
-    else:
-        left, right, bottom, top = at
-        box = Rectangle((left, bottom), right - left, top - bottom, alpha=0.35, lw=0, **style)
-        axes.add_patch(box)
+        return axes.plot(at[::2], at[1::2], **style)[0]
+    if isinstance(shape, Disc):
+        return axes.add_patch(Circle((at[0], at[1]), at[2], alpha=0.35, lw=0, **style))
+    left, right, bottom, top = at
+    box = Rectangle((left, bottom), right - left, top - bottom, alpha=0.35, lw=0, **style)
+    return axes.add_patch(box)
 
 
 def view(trials: Sequence[Sequence[Shape]]) -> tuple[Limits, Limits]:
@@ -118,7 +133,7 @@ def draw_trials(axes: Axes, trials: Sequence[Sequence[Shape]]) -> None:
                 axes.plot(x[-1], y[-1], "o", ms=3, color=INK, label="end")
             elif (key := tuple(np.ravel(value)[-1] for value in shape)) not in seen:
                 seen.add(key)
-                _scenery(axes, shape)
+                draw_scenery(axes, shape)
 
 
 @styled

@@ -1,7 +1,7 @@
 """The circuit diagram: Fig. 1B of Izquierdo & Harvey (2007)."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -64,7 +64,15 @@ def _clear_bend(start: Floats, end: Floats, places: Floats, radii: Floats) -> fl
     return min((side * size / 20 for size in range(11) for side in (1, -1)), key=crowding)
 
 
-def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
+class Wire(NamedTuple):
+    source: int | str  # a neuron's index, or a sensor's name
+    start: Floats
+    end: Floats
+    share: float  # of the largest weight, with its sign
+    bend: float
+
+
+def wires(circuit: Circuit) -> Iterator[Wire]:
     places, sensor_places, radii = layout(circuit)
     largest = np.abs(circuit.weights).max() or 1
     for j, i in np.argwhere(circuit.weights):
@@ -73,13 +81,20 @@ def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
         else:
             start = places[j] + radii[j] * _turned(places[i] - places[j], -0.3)
             end = places[i] + radii[i] * _turned(places[j] - places[i], 0.3)
-        _arrow(axes, start, end, circuit.weights[j, i] / largest, 2.4 if i == j else 0.1)
+        yield Wire(int(j), start, end, circuit.weights[j, i] / largest, 2.4 if i == j else 0.1)
     for place, (name, row) in zip(sensor_places, circuit.sensor_weights.items(), strict=True):
         for i in np.flatnonzero(row):
             others = np.arange(circuit.neurons) != i
             bend = _clear_bend(place, places[i], places[others], radii[others])
             end = places[i] + radii[i] * _turned(place - places[i], np.arctan(2 * bend))
-            _arrow(axes, place, end, row[i] / max(largest, np.abs(row).max()), bend)
+            yield Wire(name, place, end, row[i] / max(largest, np.abs(row).max()), bend)
+
+
+def _diagram(axes: Axes, circuit: Circuit, motors: Mapping[str, int]) -> None:
+    places, sensor_places, radii = layout(circuit)
+    for wire in wires(circuit):
+        _arrow(axes, *wire[1:])
+    for place, name in zip(sensor_places, circuit.sensor_weights, strict=True):
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": INK, "linewidth": 0.7}
         size = 9 if len(sensor_places) < 4 else 6
         axes.text(place[0], place[1], name, ha="center", va="bottom", bbox=box, size=size)

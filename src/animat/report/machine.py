@@ -46,6 +46,18 @@ def layout(machine: Machine) -> dict[str, Floats]:
     return places | {"birth": np.where(first + 1e-9 > 0, 1, -1) * (_RING + np.array([0.55, 0.3]))}
 
 
+def meanings(machine: Machine) -> dict[str, str]:
+    """A few words for each state."""
+    found = {}
+    for state in machine.states.to_dict("records"):
+        choice = "" if state["kind"] == "interactive" else state["chooses"]
+        meaning = state["trend"] or (f"chooses\n{choice}" if choice else "")
+        if not meaning and not machine.remembers:  # with no memory to show, say when it holds
+            meaning = textwrap.fill(state["usual_input"], 10)
+        found[state["state"]] = meaning
+    return found
+
+
 @styled
 def machine_figure(machine: Machine, caption: str = "") -> Exhibit:
     figure = Figure((8, 5))
@@ -54,7 +66,8 @@ def machine_figure(machine: Machine, caption: str = "") -> Exhibit:
     colours = dict(zip(sorted(set(machine.states.chooses) - {""}), COLOURS, strict=False))
     scale = min(1.0, (7 / len(machine.states)) ** 0.5)
     shapes = {"birth": Ellipse(tuple(places["birth"]), 0.55, 0.4, fc="white", ec=INK, lw=0.7)}
-    labels = {"birth": "birth"}
+    labels = {name: f"{name}\n{text}".strip() for name, text in meanings(machine).items()}
+    labels["birth"] = "birth"
     for state in machine.states.to_dict("records"):
         name, active = state["state"], state["kind"] == "interactive"
         choice = "" if active else state["chooses"]
@@ -63,10 +76,6 @@ def machine_figure(machine: Machine, caption: str = "") -> Exhibit:
         shapes[name] = Ellipse(
             tuple(places[name]), width, height, fc=fill, ec=INK, ls="--" if active else "-"
         )
-        meaning = state["trend"] or (f"chooses\n{choice}" if choice else "")
-        if not meaning and not machine.remembers:  # with no memory to show, say when it holds
-            meaning = textwrap.fill(state["usual_input"], 10)
-        labels[name] = f"{name}\n{meaning}".strip()
     for name, shape in shapes.items():
         axes.add_patch(shape)
         axes.text(

@@ -12,13 +12,18 @@ import pandas as pd
 from animat.report.style import Exhibit
 from animat.runs import files
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("animat.report"),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
+
+
+def inline(html: str) -> str:
+    """A whole page, framed so that a notebook can hold it."""
+    return TEMPLATES.get_template("inline.html").render(html=html)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Page:
 
     def _html(self, images: Mapping[str, bytes]) -> str:
         encoded = {name: base64.b64encode(png).decode() for name, png in images.items()}
-        return _TEMPLATES.get_template("page.html").render(page=self, images=encoded)
+        return TEMPLATES.get_template("page.html").render(page=self, images=encoded)
 
     def save(self, folder: Path) -> Path:
         """Writes `report.html`, and each figure with its data under `figures`."""
@@ -81,7 +86,7 @@ class Page:
 
     def _repr_html_(self) -> str:
         html = self._html({name: exhibit.image("png") for name, exhibit in self.figures.items()})
-        return _TEMPLATES.get_template("inline.html").render(html=html)
+        return inline(html)
 
     def __repr__(self) -> str:
         return "\n".join([self.finding, *self.details])

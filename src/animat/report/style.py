@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 SKY, YELLOW, INK, GREY, PALE = "#56B4E9", "#F0E442", "#1a1a1a", "#8a8a8a", "#e4e4e4"
 COLOURS = BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK, YELLOW
+LIT = "#ffd75e"  # whatever is active now, in a moving picture
 KINDS = {"good": GREEN, "bad": RED, "plain": GREY}
 
 _STYLE: Any = {

@@ -11,13 +11,13 @@ from animat.valency import Valency
 from animat.valency.portrait import Portrait
 from animat.valency.world import STATES
 
-_MOST_DRIVES = 4  # that are drawn
-_EFFECT = {-1: "lowers", 0: "rests", 1: "raises"}
+MOST_DRIVES = 4  # that are drawn
+EFFECT = {-1: "lowers", 0: "rests", 1: "raises"}
 
 
 def _maps(tables: pd.DataFrame, column: str, mark_best: bool) -> Figure:
     """A state-by-behaviour map for each drive and world."""
-    tables = tables[tables.drive <= _MOST_DRIVES]
+    tables = tables[tables.drive <= MOST_DRIVES]
     drives = tables.drive.max()
     figure = Figure((8, 0.5 + 1.25 * drives))
     grid = figure.subplots(drives, 2, sharex=True, squeeze=False)
@@ -34,7 +34,7 @@ def _maps(tables: pd.DataFrame, column: str, mark_best: bool) -> Figure:
         if mark_best:
             behaviours, states = np.nonzero(cells == cells.max(axis=0))
             axes.bar(states + 1, 0.9, 0.92, behaviours - 0.45, fill=False, ec=RED, lw=1.2)
-        axes.set_yticks(range(3), [f"{i}: {_EFFECT[e]}" for i, e in enumerate(rows.effect[:3])])
+        axes.set_yticks(range(3), [f"{i}: {EFFECT[e]}" for i, e in enumerate(rows.effect[:3])])
         axes.set(title=f"drive {drive}, {world} world", xticks=range(1, STATES + 1))
     grid[-1, 0].set_xlabel("state")
     grid[-1, 1].set_xlabel("state")
@@ -47,7 +47,7 @@ def _competition(task: Valency, levels: pd.DataFrame) -> Figure:
     figure = Figure((8, 2.7))
     row = figure.subplots(1, 2, sharey=True)
     for axes, (world, rows) in zip(row, levels.groupby("world", sort=False), strict=True):
-        for drive in range(1, min(task.drives, _MOST_DRIVES) + 1):
+        for drive in range(1, min(task.drives, MOST_DRIVES) + 1):
             lives = rows[rows.drive == drive].pivot(index="step", columns="life", values="level")
             colour, dashes = COLOURS[drive - 1], ("-", "--", ":", "-.")[drive - 1]
             axes.fill_between(
@@ -87,7 +87,7 @@ def _learning(task: Valency, curves: pd.DataFrame) -> Figure:
 def valency_figures(task: Valency, portrait: Portrait) -> list[Exhibit]:
     tables, levels, curves = portrait
     lives = levels.life.nunique()
-    more = f" The data file has all {task.drives} drives." if task.drives > _MOST_DRIVES else ""
+    more = f" The data file has all {task.drives} drives." if task.drives > MOST_DRIVES else ""
     exhibits = []
     if task.learns:
         origin = "designed" if task.model == "drive_reduction" else "evolved"

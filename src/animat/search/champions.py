@@ -1,6 +1,7 @@
 """A few of the best genomes from across a search, kept only to be looked at."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Champions:
     It holds two attempts at most: the one with the best genome so far, and the present one.
     """
 
-    def __init__(self, state: State = {}) -> None:
+    def __init__(self, state: Mapping[str, Any] = {}) -> None:
         rows = state.get("champions", ())  # a checkpoint need not have any
         self._leaders = [_Leader(int(row[0]), int(row[1]), row[2:]) for row in rows]
 

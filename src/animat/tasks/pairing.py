@@ -12,7 +12,7 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from animat.lanes import Number, exp, where
-from animat.simulation import Dissection, Regime, Task
+from animat.simulation import Body, Box, Dissection, Regime, Shape, Task
 
 STAGES = (1, 1, 1), (1, 3, 3), (2, 3, 3), (3, 0, 5)  # environments; fewest and most tests in each
 
@@ -25,6 +25,7 @@ class Pairing(Task):
 
     sensors = ("temperature", "food")
     motors: ClassVar = {"mouth": 0}
+    axes = ("time in the trial, in tens", "mouth")
     stages = len(STAGES)
     test_lifetimes = 10_000
     defaults: ClassVar = {
@@ -50,6 +51,7 @@ class Pairing(Task):
     class World(NamedTuple):
         error: Number
         mouth: Number
+        elapsed: Number = 0  # in this trial
 
     def more_defaults(self) -> Mapping[str, Mapping[str, Any]]:
         """On the continuum scores are far noisier, and rise more slowly."""
@@ -74,7 +76,7 @@ class Pairing(Task):
                 )
 
     def begin(self, world: Any, trial: Any) -> Any:
-        return world._replace(error=0)
+        return world._replace(error=0, elapsed=0)
 
     def sense(self, world: Any, trial: Any, t: Number) -> Sequence[Number]:
         pairing = (trial.test == 0) & (t < 20)
@@ -89,7 +91,7 @@ class Pairing(Task):
         wanted = where(trial.shown == trial.paired, 1, 0)
         weight = exp(-((t - 15) ** 2) / 5.12) * (self.dt / 4.0034)
         error = where((t >= 10) & (t < 20), world.error + abs(wanted - mouth) * weight, world.error)
-        return self.World(error, mouth)
+        return self.World(error, mouth, t + self.dt)
 
     def measure(self, world: Any, trial: Any) -> Mapping[str, Number]:
         return {"accuracy": 1 - world.error, "squared_error": world.error**2}
@@ -125,3 +127,14 @@ class Pairing(Task):
             pairings={"cool": {"temperature": 1, "food": 1}, "warm": {"temperature": 2, "food": 1}},
             settling=20,
         )
+
+    def draw(self, world: Any, trial: Any) -> Sequence[Shape]:
+        mouth, wanted = Body(world.elapsed / 10, world.mouth, 0.08), trial.shown == trial.paired
+        if not trial.test:
+            return [
+                Box(0, 2, 0, 1, "plain", "temperature"),
+                Box(0, 2, -0.2, 0, "good", "food"),
+                mouth,
+            ]
+        answer = Box(1, 2, 0.5 * wanted, 0.5 + 0.5 * wanted, "good", "right answer")
+        return [Box(0, 1, 0, 1, "plain", "temperature"), answer, mouth]

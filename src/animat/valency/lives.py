@@ -21,6 +21,7 @@ class Lives(NamedTuple):
     fitness: Floats  # by life
     values: Floats  # Q at the end, by life, drive, state and behaviour
     levels: Floats  # in the competition, by life, step and drive
+    keys: learning.Keys  # of their random numbers
 
 
 def rules_of(task: Valency) -> learning.Rules:
@@ -62,4 +63,4 @@ def live(task: Valency, genomes: Floats, stream: Stream, threads: int | None = N
 
     share_out(live_part, parts, threads)
     states = np.ceil(levels[:, 1:] if task.scores_mean else levels[:, -1:])
-    return Lives(states.sum(axis=(1, 2)) / states.shape[1], q, levels)
+    return Lives(states.sum(axis=(1, 2)) / states.shape[1], q, levels, keys)

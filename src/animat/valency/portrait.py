@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from animat.search.problem import Floats
+from animat.simulation.lifetimes import Stream
 from animat.statistics import estimate
 from animat.valency import genome as encoding
-from animat.valency.lives import live
+from animat.valency.learning import compete
+from animat.valency.lives import live, rules_of
 from animat.valency.task import Valency
 from animat.valency.world import EFFECTS, STATES, next_state
 
 _LIVES, _AGES = 32, 16
+_STEPS_WHEN_YOUNG, _SNAPSHOTS = 20, 100  # of a competition in which learning goes on
 
 
 class Portrait(NamedTuple):
@@ -34,10 +37,43 @@ def _tables(task: Valency, genomes: Floats, values: Floats) -> pd.DataFrame:
     return pd.DataFrame(columns | {"value": values.ravel()})
 
 
+def _ages(task: Valency, count: int) -> list[int]:
+    """Numbers of episodes, from none to all, closer together early on."""
+    ages = np.geomspace(1, max(1, task.episodes), count).round().clip(max=task.episodes)
+    return sorted({0, *map(int, ages)})
+
+
+class Showing(NamedTuple):
+    """The competition, as it would go if it came at one age."""
+
+    episodes: int
+    fitness: float
+    levels: Floats  # by step and drive
+    values: dict[int, Floats]  # Q by drive, state and behaviour, from each of these steps on
+
+
+def growing_up(task: Valency, genome: Floats, stream: Stream) -> list[Showing]:
+    """One life, cut off at each of many ages."""
+    rules, genomes, showings = rules_of(task), genome[None], []
+    for age in _ages(task, 2 * _AGES) if task.learns else [task.episodes]:
+        life = live(task.replace(episodes=age), genomes, stream, threads=1)
+        values, steps = {0: life.values[0]}, task.steps
+        if rules.lifelong:  # Q moves as it competes, so replay that from maturity, step by step
+            unlearning = task.replace(episodes=age, competition="strict", invert_within=0)
+            mature = live(unlearning, genomes, stream, threads=1).values
+            rewards = encoding.rewards(task, genomes)
+            steps = steps if age == task.episodes else _STEPS_WHEN_YOUNG
+            for step in range(0, steps + 1, max(2, steps // _SNAPSHOTS)):
+                q = mature.copy()
+                compete(q, rewards, life.keys, rules._replace(steps=step), life.levels.copy())
+                values[step] = q[0]
+        showings.append(Showing(age, life.fitness[0], life.levels[0, : steps + 1], values))
+    return showings
+
+
 def portrait(task: Valency, genome: Floats, seed: int, threads: int | None = None) -> Portrait:
     """The same lives are cut off at each age, so the learning curve follows them as they grow."""
     genomes, stream = np.tile(genome, (_LIVES, 1)), ("portrait", seed)
-    ages = np.geomspace(1, max(1, task.episodes), _AGES).round().clip(max=task.episodes)
     parts = []
     for world in task.protocols:
         here = task.under(world)
@@ -50,7 +86,7 @@ def portrait(task: Valency, genome: Floats, seed: int, threads: int | None = Non
             "level": lives.levels.ravel() / 10,
         }
         curve = []
-        for age in sorted({0, *map(int, ages)}):
+        for age in _ages(task, _AGES):
             young = live(here.replace(episodes=age), genomes, stream, threads=threads)
             curve.append({"episodes": age, **estimate(young.fitness)._asdict()})
         frames = _tables(here, genomes, lives.values[0]), pd.DataFrame(levels), pd.DataFrame(curve)

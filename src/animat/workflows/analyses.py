@@ -117,7 +117,7 @@ def _interventions(notes: Notes, experiment: Experiment) -> None:
 
 def _machines(notes: Notes, experiment: Experiment) -> None:
     plain, interactive = run.state_machines(experiment)
-    text, best = say.on_machines(plain, interactive), plain if plain.fits else interactive or plain
+    text, best = say.on_machines(plain, interactive), run.best_machine(plain, interactive)
     key = (
         "Each state is a region of neural state, and arrows are changes of input. Inputs that "
         "leave a state as it is, and rare ones, are only in the data file."
