@@ -144,6 +144,24 @@ def test_a_checkpoint_at_any_generation_changes_nothing(tmp_path, optimiser, res
     unbroken = finished(problem, **settings.model_dump())
     np.testing.assert_array_equal(broken.history(), unbroken.history())
     np.testing.assert_array_equal(broken.champion(), unbroken.champion())
+    np.testing.assert_equal(broken.champions.lineage(), unbroken.champions.lineage())
+
+
+def test_the_kept_champions_are_few_and_are_their_generations_best():
+    evolution = finished(Bowl(), optimiser="microbial", restarts=False, generations=100)
+    kept = evolution.champions.lineage()
+    assert list(kept) == [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96]
+    fitness = 1 / (1 + ((np.array(list(kept.values())) - 1) ** 2).mean(axis=1))
+    np.testing.assert_array_equal(fitness, evolution.history()[list(kept), 1])
+
+
+def test_the_kept_champions_are_of_the_best_attempt():
+    # Flat fitness stalls each attempt after 20 generations, and the third is the best.
+    problem = Scripted(lambda occasion: 0.2 + 0.1 * (occasion.generation // 20 == 2), stages=1)
+    evolution = finished(problem, generations=205, patience=20)
+    assert evolution.restarted[:3] == [20, 40, 60]
+    assert list(evolution.champions.lineage()) == [40, 41, 42, 43, 44, 46, 48, 52, 56]
+    assert len(evolution.state()["champions"]) == 9 + 5  # and the present attempt's
 
 
 def test_the_champion_may_be_one_that_the_population_lost():

@@ -13,6 +13,7 @@ from animat.dynamics import Diagram
 from animat.experiments import Machine
 from animat.report.behaviour import Limits, environment_colours, view
 from animat.simulation import Shape
+from animat.simulation.rows import numbered
 
 INTACT = "intact"
 
@@ -89,7 +90,23 @@ class Film:
         """A view of the world that suits the intact agent, or None if the task draws nothing."""
         intact = (take for take in self.takes if take.intact)
         shapes = [scene.shapes for take in intact for scene in take.scenes if scene.shapes]
-        return view(shapes) if shapes else None
+        if not shapes:
+            return None
+        # The page follows a body that strays, so the widest wanderings need not fit.
+        sizes = [np.ptp(view([each]), axis=1).max() for each in shapes]
+        usual = np.quantile(sizes, 0.7, method="higher")
+        return view([each for each, size in zip(shapes, sizes, strict=True) if size <= usual])
+
+    def telling_neurons(self) -> list[int]:
+        """Up to three that are slow and yet move, which is where a memory can be. From 1."""
+        if not (circuit := self.takes[0].circuit):
+            return []
+        intact = [take.columns for take in self.takes if take.intact]
+        outputs = [
+            np.hstack([c[name] for c in intact]) for name in numbered("output", circuit.neurons)
+        ]
+        worth = circuit.time_constants * np.std(outputs, axis=1)
+        return sorted((np.argsort(-worth, kind="stable")[:3] + 1).tolist())
 
     def pace(self) -> float:
         """Units of time in a second at normal speed: a trial takes a few seconds."""

@@ -86,11 +86,12 @@ def _frames(film: Film, take: Take, scenes: Sequence[Scene]) -> Iterator[Image.I
     canvas: Any = FigureCanvasAgg(figure)
     world, left = None, 0.13
     if drawn := [scene.shapes for scene in scenes if scene.shapes]:
-        world, left = figure.add_axes((0.075, 0.13, 0.36, 0.69)), 0.57
+        world, left = figure.add_axes((0.085, 0.13, 0.35, 0.69)), 0.57
         limits, room = np.array(view(drawn)), world.bbox.size[:, None]
         halves = room * (np.diff(limits) / room).max() / 2  # equal scales, filling the frame
         across, up = limits.mean(axis=1, keepdims=True) + halves * [-1, 1]
         world.set(xlim=across, ylim=up, xlabel=film.axes[0], ylabel=film.axes[1])
+        world.locator_params(nbins=5, steps=[1, 2, 5, 10])
     traces = figure.add_axes((left, 0.13, 0.98 - left, 0.75))
     lines = _traces(traces, film, take, scenes)
     whole = [line.get_xydata() for line in lines]

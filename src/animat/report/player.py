@@ -117,14 +117,14 @@ def _take(take: Take, circuits: list[Circuit]) -> dict[str, Any]:
 
 
 def player_html(film: Film) -> str:
-    first, numbers, limits = film.takes[0], _Numbers(), film.limits()
+    numbers, limits = _Numbers(), film.limits()
     circuits: list[Circuit] = []
     content = {
         "takes": [_take(take, circuits) for take in film.takes],
         "circuits": list(map(_circuit, circuits)),
         "machine": film.machine and _machine(film.machine),
         "branches": _branches(film),
-        "slowest": first.circuit and np.argsort(-first.circuit.time_constants, kind="stable"),
+        "telling": film.telling_neurons(),
         "traces": list(film.traces.items()),
         "motors": list(film.motors.items()),
         "axes": film.axes,

@@ -26,7 +26,8 @@ Intervention = Callable[[Experiment], Experiment]
 
 _LIFETIMES_STUDIED = 100  # for the finding and the state machine
 _MOST_TRIALS, _MOST_STEPS = 100, 10**6  # of a life that is shown
-_MOST_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1_100_000, 400, 8000  # in the film; and in a take
+_MOST_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1_200_000, 400, 4000  # in the film; and in a take
+_FINER = 3  # times as many rows, for the intact agent
 _MOST_LESIONS = 4  # of each kind
 
 
@@ -37,10 +38,13 @@ def _opening(task: Task, life: list[Any]) -> list[Any]:
 
 def _lives(task: Task, count: int, seed: int) -> list[list[Any]]:
     """The first is the life that `animat.record` gives for this seed."""
-    return draw(task, count, ("record", seed)).as_lists(task)
+    lives = draw(task, count, ("record", seed)).as_lists(task)
+    return [life for i, life in enumerate(lives) if task.noise or life not in lives[:i]]
 
 
-def _staged(agent: Agent, life: list[Any], index: int, seed: int, threads: int | None) -> Any:
+def _staged(
+    agent: Agent, life: list[Any], index: int, seed: int, threads: int | None
+) -> Experiment:
     experiment = Experiment(agent, 1, seed, threads=threads)
     trials = _opening(agent.task, life)
     experiment.lifetimes = Lifetimes.of(agent.task, [trials], ("record", seed, index))
@@ -65,6 +69,15 @@ def _usual_interventions(study: Experiment) -> dict[str, Intervention]:
     )
 
 
+def _decided(task: Task, present: tuple[Any, Any], choice: str, rows: int) -> int:
+    """The row from which a trial's choice stands."""
+    undecided = np.broadcast_to(task.choice(*present)[choice], rows) == 0
+    if not undecided.any():  # it stood by default, and so is only sure once the measures settle
+        measures = np.array([np.broadcast_to(m, rows) for m in task.measure(*present).values()])
+        undecided = (measures != measures[:, -1:]).any(axis=0)
+    return min(int(np.flatnonzero(undecided).max(initial=-1)) + 1, rows - 1)
+
+
 def _scenes(task: Task, rows: pd.DataFrame, outcome: Outcome) -> Iterator[Scene]:
     trials = [trial for _, trial in rows.groupby("trial")]
     for i, trial in enumerate(trials):
@@ -74,8 +87,7 @@ def _scenes(task: Task, rows: pd.DataFrame, outcome: Outcome) -> Iterator[Scene]
         title = f"Trial {i + 1} of {len(trials)}"
         scene = Scene(first, stop, title, environment, task.draw(*present))
         if choice:
-            undecided = np.broadcast_to(task.choice(*present)[choice], len(trial)) == 0
-            decided = min(first + np.flatnonzero(undecided).max(initial=-1) + 1, stop - 1)
+            decided = first + _decided(task, present, choice, len(trial))
             right = bool(choice == environment)
             scene = scene._replace(result=f"chose {choice}", right=right, decided=decided)
         yield scene
@@ -164,17 +176,15 @@ def circuit_film(
     tell("recording")
     lives = _lives(task, lifetimes, seed)
     if any(len(_opening(task, life)) < len(life) for life in lives):
-        details.append(
-            f"Long lives are cut off at {_MOST_TRIALS} trials or {_MOST_STEPS:,} steps."
-        )
+        details.append(f"Long lives are cut off at {_MOST_TRIALS} trials or {_MOST_STEPS:,} steps.")
     changes = _usual_interventions(study) if interventions is None else interventions
-    count = lifetimes * (1 + len(changes)) + len(champions)
+    count = len(lives) * (_FINER + len(changes)) + len(champions)
     columns = len(task.sensors) + 2 * circuit.neurons + 5  # with time, machine state and a body
     rows = int(np.clip(_MOST_VALUES / (count * columns), _FEWEST_ROWS, _MOST_ROWS))
     takes = []
     for i, life in enumerate(lives):
         intact = _staged(agent, life, i, seed, threads)
-        takes.append(_take(intact, machine, rows, i + 1))
+        takes.append(_take(intact, machine, _FINER * rows, i + 1))
         for name, change in changes.items():
             if not isinstance(changed := change(intact), Experiment) or len(changed.lifetimes) != 1:
                 raise InputError(

@@ -45,7 +45,7 @@ def _take(
         for start, stop, world in _stretches(task, showing):
             shapes = _shapes(showing._replace(levels=showing.levels[start:stop]))
             first, last = offset + start, offset + stop - 1
-            result = f"fitness {showing.fitness:.3g}"
+            result = f"scores {showing.fitness:.3g}"
             scenes.append(Scene(first, last + 1, title, world, shapes, result, None, first))
             if start and showing is showings[-1] and len(moments) < _MOST_INVERSIONS:
                 moments.append(Moment(first, f"change to {world}", "change"))

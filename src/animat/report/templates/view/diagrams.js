@@ -26,7 +26,8 @@ function textLines(lines, [x, y], height, attributes) {
 
 function fit(picture) {
   const { x, y, width, height } = picture.getBBox();
-  picture.setAttribute("viewBox", [x - 6, y - 6, width + 12, height + 12].join(" "));
+  const spare = Math.max(6, (230 - height) / 2); // or a small diagram would be blown up
+  picture.setAttribute("viewBox", [x - 6, y - spare, width + 12, height + 2 * spare].join(" "));
 }
 
 function circuitPanel(root) {
@@ -94,19 +95,22 @@ function circuitPanel(root) {
 
 function machinePanel(root) {
   const { states, places, arrows, fidelity } = film.machine;
-  const picture = root.querySelector("svg"), crowded = states.length > 4;
-  const unit = 52, size = Math.min(1, Math.sqrt(6 / states.length));
+  const picture = root.querySelector("svg"), unit = 52;
+  // With many states, only the present one is explained.
+  const crowded = states.length > 4, small = Math.min(19, 250 / states.length);
   const placeOf = (name) => scaled(places[name], name === "birth" ? 1.12 * unit : unit);
-  const radiiOf = (name) => (name === "birth" ? [24, 15] : [50 * size, 34 * size]);
+  const radiiOf = (name) => (name === "birth" ? [24, 15] : crowded ? [small, small] : [50, 34]);
 
   function state({ name, meaning, kind, chooses }) {
     const [[cx, cy], [rx, ry]] = [placeOf(name), radiiOf(name)], moving = kind === "interactive";
-    const fill = !moving && environments.has(chooses) ? `${environments.get(chooses)}33` : "#f4f6f8";
-    const lines = [name, ...meaning.split(/\n| (?=\S+$)/).filter(Boolean)];
-    const label = textLines(lines, [cx, cy - 2], 15 * size, { "font-size": 14 * size });
+    const tint = (!moving && environments.get(chooses)) || LINE;
+    const fill = `color-mix(in srgb, ${tint} 25%, #fff)`;
+    const words = crowded ? [] : meaning.split(/\n| (?=\S+$)/).filter(Boolean);
+    const label = textLines([name, ...words], [cx, cy - words.length], 15, { "font-size": 14 });
     if (name !== "birth") label.firstChild.setAttribute("font-weight", 700);
     const edge = { "stroke-dasharray": moving ? "5 3" : "none" };
-    return svg("g", { "data-from": name }, svg("ellipse", { cx, cy, rx, ry, fill, ...edge }), label);
+    const shape = svg("ellipse", { cx, cy, rx, ry, fill, ...edge });
+    return svg("g", { "data-from": name }, svg("title", {}, meaning), shape, label);
   }
 
   function edgeOf(name, [towardsX, towardsY]) {
@@ -119,7 +123,7 @@ function machinePanel(root) {
     const control = controlOf(placeOf(from), placeOf(to), 0.2);
     const [start, end] = [from, to].map((name) => edgeOf(name, control));
     // Off the middle, so that the labels of opposite arrows miss each other.
-    const t = from === "birth" ? 0.5 : 0.36;
+    const t = from === "birth" || crowded ? 0.5 : 0.36;
     const spot = control.map((c, i) => (1 - t) ** 2 * start[i] + 2 * t * (1 - t) * c + t ** 2 * end[i]);
     const d = arrowPaths(start, control, end, 8).join(" ");
     return [
@@ -147,7 +151,8 @@ function machinePanel(root) {
         : "This machine describes the final agent alone.";
     },
     show({ take, row }) {
-      const name = take.machineStates && states[take.machineStates[row]].name;
+      const { name, meaning } = take.machineStates ? states[take.machineStates[row]] : {};
+      root.querySelector(".key").textContent = [name, meaning].filter(Boolean).join(": ");
       for (const part of parts) part.classList.toggle("lit", part.dataset.from === name);
     },
   };

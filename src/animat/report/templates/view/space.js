@@ -9,11 +9,11 @@ const transformed = (matrix, vector) =>
 
 function spacePanel(root) {
   const plot = root.querySelector(".plot"), canvas = root.querySelector("canvas");
-  const numbers = range(1, film.slowest.length + 1);
+  const numbers = range(1, film.circuits[0].places.length + 1);
   const columns = ["state", "output"].flatMap((kind) => numbers.map((i) => `${kind}_${i}`));
   const labelOf = (column) => column.replace("_", " ");
-  const slowest = [...film.slowest.slice(0, 3)].sort((a, b) => a - b).map((i) => `state_${i + 1}`);
-  const pickers = [...slowest, "output_1", "output_1"].slice(0, 3).map((chosen, i) => {
+  const telling = film.telling.map((i) => `state_${i}`);
+  const pickers = [...telling, "output_1", "output_1"].slice(0, 3).map((chosen, i) => {
     const options = columns.map((column) => html("option", { value: column }, labelOf(column)));
     const picker = html("select", { "aria-label": `${"xyz"[i]} axis` }, ...options);
     picker.value = chosen;
@@ -56,8 +56,16 @@ function spacePanel(root) {
       line: { color: "#b4bcc5", width: 1.5 },
       hoverinfo: "skip",
     };
-    const axis = (i) => ({ title: { text: labelOf(pickers[i].value) }, gridcolor: LINE, zeroline: false, nticks: 5, showspikes: false });
-    const camera = plot.layout ? scene().getCamera() : { eye: { x: 1.45, y: -1.45, z: 0.5 }, center: { z: -0.25 } };
+    const axis = (i) => ({
+      title: { text: labelOf(pickers[i].value) },
+      gridcolor: LINE,
+      zeroline: false,
+      nticks: 5,
+      showspikes: false,
+    });
+    const far = 1.5 * Math.max(1, (1.35 * plot.clientHeight) / plot.clientWidth);
+    const opening = { eye: { x: far, y: -far, z: 0.4 * far }, center: { z: -0.2 } };
+    const camera = scene()?.glplot ? scene().getCamera() : opening;
     Plotly.react(plot, [path, ...(own ? film.branches.map(branchLine) : [])], {
       margin: { l: 0, r: 0, t: 0, b: 0 },
       font: { family: FONT, size: 11, color: SOFT },
@@ -73,7 +81,7 @@ function spacePanel(root) {
   }
 
   // Plotly has no public way to ask where a point is on the screen.
-  const scene = () => plot._fullLayout.scene._scene;
+  const scene = () => plot._fullLayout?.scene._scene;
 
   function paint() {
     requestAnimationFrame(paint);

@@ -13,14 +13,20 @@ function tracesPanel(root, seek) {
     root.querySelector(".labels").append(html("div", {}, html("span", { title: label }, label), value));
     return value;
   });
-  root.querySelector(".stage").style.minHeight = `${30 * readouts.length + AXIS_HEIGHT}px`;
+  root.querySelector(".stage").style.minHeight = `${34 * readouts.length + AXIS_HEIGHT}px`;
   setKey(root.querySelector(".key"), [...environments].map(([name, c]) => [name, `${c}66`]));
 
-  function line(take, column, i) {
+  /** A trace, shaded down to its zero. */
+  function lines(take, column, i) {
     const values = take.columns.get(column);
-    const [low, high] = isNeuron(column) ? [0, 1] : extent([values, film.takes[0].columns.get(column)]);
-    const y = values.map((value) => 0.76 * (high > low ? (value - low) / (high - low) - 0.5 : 0) - i);
-    return { x: take.time, y, mode: "lines", hoverinfo: "none", line: { color: colourOf(column, i), width: 1.2 } };
+    const bounds = take.tables ? [0, STATES] : isNeuron(column) && [0, 1];
+    const [low, high] = bounds || extent([values, film.takes[0].columns.get(column)]);
+    const height = (value) => 0.76 * (high > low ? (value - low) / (high - low) - 0.5 : 0) - i;
+    const color = colourOf(column, i), zero = height(clamp(0, low, high));
+    const base = { x: [0, take.time.at(-1)], y: [zero, zero], line: { width: 0 } };
+    const curve = { x: take.time, y: values.map(height), line: { color, width: 1.2 } };
+    const filled = { ...curve, fill: "tonexty", fillcolor: `${color}26` };
+    return [base, filled].map((trace) => ({ ...trace, mode: "lines" }));
   }
 
   /** One path for all the trials of each environment, and one for their edges. */
@@ -61,10 +67,10 @@ function tracesPanel(root, seek) {
   return {
     load(take) {
       const first = !plot.layout;
-      Plotly.react(plot, film.traces.map(([column], i) => line(take, column, i)), {
+      Plotly.react(plot, film.traces.flatMap(([column], i) => lines(take, column, i)), {
         margin: { l: SIDE, r: SIDE, t: 0, b: AXIS_HEIGHT, autoexpand: false },
         font: { family: FONT, size: 11, color: SOFT },
-        xaxis: { range: [0, take.time.at(-1) || 1], showgrid: false, zeroline: false, ticks: "outside", ticklen: 3 },
+        xaxis: { showgrid: false, zeroline: false, ticks: "outside", ticklen: 3 },
         yaxis: { range: [0.5 - readouts.length, 0.5], visible: false, fixedrange: true },
         dragmode: matchMedia("(hover: none)").matches ? false : "zoom", // a finger should scroll
         hovermode: false,
