@@ -15,6 +15,7 @@ import pytest
 import animat
 from animat.runs import checkpoint, files, folder
 from animat.workflows import evolving
+from animat.workflows.viewing import cast_of
 
 RUNS = {
     "thermotaxis": {"generations": 400, "seed": 2},
@@ -23,7 +24,8 @@ RUNS = {
 
 
 def results(path):
-    return [(path / name).read_bytes() for name in ("agent.json", "history.csv")]
+    champions = {when: agent.as_json() for when, agent in cast_of(path).champions.items()}
+    return [(path / name).read_bytes() for name in ("agent.json", "history.csv")], champions
 
 
 def snapshot(path):
@@ -171,6 +173,7 @@ def test_stored_runs_still_open_and_resume(data, tmp_path, without_report, name)
     animat.evolve(out, generations=25)
     assert (out / "history.csv").read_text().startswith(history)
     assert len((out / "history.csv").read_text().splitlines()) == 26
+    assert list(cast_of(out).champions) == [24]  # they are kept from here on
 
 
 def test_neither_edited_settings_nor_lost_checkpoints_spoil_a_run(unbroken, tmp_path):

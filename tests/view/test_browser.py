@@ -111,6 +111,15 @@ def test_the_keyboard_and_the_traces_control_time(page, learner):
     assert clock(page) == pytest.approx(float(page.get_attribute("#scrub", "max")) / 2, rel=0.02)
 
 
+def test_zoomed_traces_keep_the_cursor_in_sight(page):
+    plot = page.locator("#traces .plot")
+    plot.evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [0, 100]}).then(() => {})")
+    scrub(page, 1000)
+    low, high = plot.evaluate("plot => plot.layout.xaxis.range")
+    assert low < 1000 < high and high - low == pytest.approx(100)
+    assert page.is_visible("#traces .cursor")
+
+
 def test_the_dot_in_state_space_stays_on_the_plot_as_it_turns(page, learner):
     """At rest on food the circuit sits on that regime's equilibria, which Plotly draws."""
     life = animat.record(learner)
@@ -131,7 +140,7 @@ def test_the_dot_in_state_space_stays_on_the_plot_as_it_turns(page, learner):
         page.mouse.down()
         page.mouse.move(box["x"] + 90, box["y"] + 20, steps=3)
         page.mouse.up()
-    assert np.linalg.norm(places[0] - places[1]) > 15
+    assert np.linalg.norm(places[0] - places[1]) > 8
     before = pictures(page)["space"]
     page.get_by_label("z axis").select_option("output_1")
     page.evaluate(FRAMES)

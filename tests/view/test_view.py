@@ -89,27 +89,32 @@ def test_growing_up_ends_as_the_whole_life_does(competition):
     assert len(last.values) == (101 if competition == "life" else 1)
 
 
-def test_a_version_1_run_opens_and_gains_champions_when_extended(cli, data, monkeypatch):
+def test_champions_live_as_they_did_in_evolution():
+    run = animat.evolve("walker", generations=8, guided=False, coarseness=1)  # it has no luck
+    final, *champions = animat.view(run, interventions={}).film.takes
+    assert [take.generation for take in champions] == [0, 1, 2, 3, 4, 6]
+    assert [take.fitness for take in champions] == pytest.approx(
+        list(run.history.best[[0, 1, 2, 3, 4, 6]])
+    )
+    assert final.circuit == run.agent.circuit
+
+
+def test_a_version_1_run_opens_and_is_left_as_it_was(cli, data, monkeypatch):
     opened = []
     monkeypatch.setattr("webbrowser.open", opened.append)
-    run = Path(shutil.copytree(data / "run-v1", "run"))
+    run = Path(shutil.copytree(data / "valency-run-v1", "run"))
+    (run / "checkpoint.npz").rename(run / "checkpoint.previous.npz")
+    (run / "checkpoint.npz").write_bytes(b"damaged")
     before = {path: path.read_bytes() for path in run.iterdir()}
     assert "holds no champions" in cli("view", run, "--lifetimes", 1).stdout
     (page,) = run.glob("view-*/view.html")
     assert opened == [page.resolve().as_uri()]
     assert before == {path: path.read_bytes() for path in before}
 
-    animat.evolve(run, generations=50)
     result = json.loads(cli("view", run, "--lifetimes", 1, "--json", "--out", "seen").stdout)
-    assert result["champions"] == [24, 32, 48]
-    assert (result["files"], len(opened)) == ([str(Path("seen/view.html"))], 1)
-
-
-def test_a_damaged_checkpoint_is_left_alone(cli, data):
-    run = Path(shutil.copytree(data / "valency-run-v1", "run"))
-    (run / "checkpoint.npz").write_bytes(b"damaged")
-    assert cli("view", run, "--no-open", "--lifetimes", 1).returncode == 0
-    assert (run / "checkpoint.npz").read_bytes() == b"damaged"
+    assert result["files"] == [str(Path("seen/view.html"))]
+    assert cli("view", run, "--lifetimes", 1, "--no-open").returncode == 0
+    assert len(opened) == 1
 
 
 def test_bad_input_is_named_and_nothing_is_overwritten(cli, data, learner_view):

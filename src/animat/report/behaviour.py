@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch, Rectangle
 
+from animat.circuit.ctrnn import Floats
 from animat.report.style import BLUE, COLOURS, GREY, INK, KINDS, Exhibit, styled
 from animat.simulation import Body, Box, Disc, Line, Shape, Task
 from animat.simulation.recording import situation
@@ -17,7 +18,7 @@ from animat.simulation.recording import situation
 Limits = tuple[float, float]
 
 _MOST_TRACES = 14
-FAR = 1e4  # stands in for an infinite side
+_FAR = 1e4  # stands in for an infinite side
 
 
 def environment_colours(names: Iterable[str | None]) -> dict[str, str]:
@@ -71,10 +72,16 @@ def traces_figure(task: Task, life: pd.DataFrame, neurons: int) -> Exhibit:
     return Exhibit("traces", "One life", caption, figure, life)
 
 
+def drawable(value: Any) -> Floats:
+    """One of a shape's numbers, as an array with nothing infinite in it."""
+    values: Floats = np.ravel(value).astype(float)
+    return np.nan_to_num(values, nan=np.nan, posinf=_FAR, neginf=-_FAR)
+
+
 def value_at(value: Any, row: int) -> float:
     """One of a shape's numbers, which may be constant or have a value for each row."""
-    values = np.ravel(value).astype(float)
-    return float(np.clip(values[min(row, len(values) - 1)], -FAR, FAR))
+    values = drawable(value)
+    return float(values[min(row, len(values) - 1)])
 
 
 def draw_scenery(axes: Axes, shape: Disc | Box | Line, row: int = -1) -> Artist:
@@ -90,7 +97,7 @@ def draw_scenery(axes: Axes, shape: Disc | Box | Line, row: int = -1) -> Artist:
     return axes.add_patch(box)
 
 
-def view(trials: Sequence[Sequence[Shape]]) -> tuple[Limits, Limits]:
+def view(trials: Sequence[Sequence[Shape]], cropped: float = 0.06) -> tuple[Limits, Limits]:
     """Limits across and up that hold the scenery, the starts, and most of every path."""
     xs: list[float] = []
     ys: list[float] = []
@@ -110,7 +117,10 @@ def view(trials: Sequence[Sequence[Shape]]) -> tuple[Limits, Limits]:
         xs += [path[0][0] for path in paths]
         ys += [path[1][0] for path in paths]
         for values, path in (xs, x), (ys, y):
-            values += [np.nanquantile(path - radius, 0.06), np.nanquantile(path + radius, 0.94)]
+            values += [
+                np.nanquantile(path - radius, cropped),
+                np.nanquantile(path + radius, 1 - cropped),
+            ]
     (left, right), (bottom, top) = (
         (min(finite, default=0), max(finite, default=0))
         for finite in ([v for v in values if np.isfinite(v)] for values in (xs, ys))

@@ -82,12 +82,13 @@ def _world(axes: Axes, scene: Scene, row: int) -> Iterator[Artist]:
 
 
 def _frames(film: Film, take: Take, scenes: Sequence[Scene]) -> Iterator[Image.Image]:
-    figure = Figure((8, 3.3), dpi=100, layout="none")
+    figure = Figure((8, 3.3), dpi=100)
+    figure.set_layout_engine("none")
     canvas: Any = FigureCanvasAgg(figure)
     world, left = None, 0.13
     if drawn := [scene.shapes for scene in scenes if scene.shapes]:
         world, left = figure.add_axes((0.085, 0.13, 0.35, 0.69)), 0.57
-        limits, room = np.array(view(drawn)), world.bbox.size[:, None]
+        limits, room = np.array(view(drawn, cropped=0)), np.reshape(world.bbox.size, (2, 1))
         halves = room * (np.diff(limits) / room).max() / 2  # equal scales, filling the frame
         across, up = limits.mean(axis=1, keepdims=True) + halves * [-1, 1]
         world.set(xlim=across, ylim=up, xlabel=film.axes[0], ylabel=film.axes[1])
@@ -105,7 +106,7 @@ def _frames(film: Film, take: Take, scenes: Sequence[Scene]) -> Iterator[Image.I
     background = canvas.copy_from_bbox(figure.bbox)
 
     count = np.clip(_FRAMES_IN_A_TRIAL * len(scenes), _FEWEST_FRAMES, _MOST_FRAMES)
-    times = np.linspace(*take.time[[scenes[0].first, scenes[-1].stop - 1]], count)
+    times = np.linspace(take.time[scenes[0].first], take.time[scenes[-1].stop - 1], count)
     for row in np.searchsorted(take.time, times, "right") - 1:
         scene = next(scene for scene in scenes if row < scene.stop)
         for line, points in zip(lines, whole, strict=True):

@@ -13,7 +13,7 @@ from animat.circuit import Circuit
 from animat.experiments import Machine
 from animat.report import circuit as wiring
 from animat.report import machine as automaton
-from animat.report.behaviour import FAR
+from animat.report.behaviour import drawable
 from animat.report.dynamics_marks import incomplete_note, stretches
 from animat.report.film import Film, Take
 from animat.report.page import TEMPLATES
@@ -44,8 +44,8 @@ def _packed(data: bytes | bytearray) -> str:
 
 def _shape(shape: Shape) -> dict[str, Any]:
     def number(value: ArrayLike) -> Any:
-        values = np.clip(np.ravel(value).astype(float), -FAR, FAR)
-        return values if len(values) > 1 or np.isnan(values[0]) else values[0]
+        values = drawable(value)
+        return values if len(values) > 1 or np.isnan(values[0]) else values[0]  # JSON has no NaN
 
     parts = shape._asdict().items()
     return {"shape": type(shape).__name__} | {

@@ -136,5 +136,6 @@ class Pairing(Task):
                 Box(0, 2, -0.2, 0, "good", "food"),
                 mouth,
             ]
-        answer = Box(1, 2, 0.5 * wanted, 0.5 + 0.5 * wanted, "good", "right answer")
+        label = "should open" if wanted else "should shut"
+        answer = Box(1, 2, 0.5 * wanted, 0.5 + 0.5 * wanted, "good", label)
         return [Box(0, 1, 0, 1, "plain", "temperature"), answer, mouth]

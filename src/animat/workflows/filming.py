@@ -1,6 +1,7 @@
 """The film of a CTRNN agent: its lives, its interventions and its ancestors."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,8 @@ Intervention = Callable[[Experiment], Experiment]
 
 _LIFETIMES_STUDIED = 100  # for the finding and the state machine
 _MOST_TRIALS, _MOST_STEPS = 100, 10**6  # of a life that is shown
-_MOST_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1_200_000, 400, 4000  # in the film; and in a take
-_FINER = 3  # times as many rows, for the intact agent
+_MOST_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1_300_000, 400, 4000  # in the film; and in a take
+_INTACT_SHARE, _CHAMPION_SHARE = 3, 2  # of the rows, where an intervention has 1
 _MOST_LESIONS = 4  # of each kind
 
 
@@ -147,8 +148,9 @@ def _sentences(study: Experiment) -> list[str]:
     learning = run.learning(study)
     sentences = [say.on_learning(learning, options)]
     if say.has_memory(learning, options):
-        moved = run.transplants(study)
-        sentences.append(say.on_transplants(moved, study.circuit, study.task.motors.values()))
+        with suppress(InputError):  # some lives offer no donor
+            moved = run.transplants(study)
+            sentences.append(say.on_transplants(moved, study.circuit, study.task.motors.values()))
     return sentences
 
 
@@ -178,13 +180,13 @@ def circuit_film(
     if any(len(_opening(task, life)) < len(life) for life in lives):
         details.append(f"Long lives are cut off at {_MOST_TRIALS} trials or {_MOST_STEPS:,} steps.")
     changes = _usual_interventions(study) if interventions is None else interventions
-    count = len(lives) * (_FINER + len(changes)) + len(champions)
+    count = len(lives) * (_INTACT_SHARE + len(changes)) + _CHAMPION_SHARE * len(champions)
     columns = len(task.sensors) + 2 * circuit.neurons + 5  # with time, machine state and a body
     rows = int(np.clip(_MOST_VALUES / (count * columns), _FEWEST_ROWS, _MOST_ROWS))
     takes = []
     for i, life in enumerate(lives):
         intact = _staged(agent, life, i, seed, threads)
-        takes.append(_take(intact, machine, _FINER * rows, i + 1))
+        takes.append(_take(intact, machine, _INTACT_SHARE * rows, i + 1))
         for name, change in changes.items():
             if not isinstance(changed := change(intact), Experiment) or len(changed.lifetimes) != 1:
                 raise InputError(
@@ -193,7 +195,7 @@ def circuit_film(
             takes.append(_take(changed, machine, rows, i + 1, name))
     for generation, champion in champions.items():
         ancestor = _staged(champion, _lives(champion.task, 1, seed)[0], 0, seed, threads)
-        takes.append(_take(ancestor, None, rows, 1, generation=generation))
+        takes.append(_take(ancestor, None, _CHAMPION_SHARE * rows, 1, generation=generation))
 
     tell("dynamics")
     lived = pd.concat(pd.DataFrame(take.columns) for take in takes if take.intact)

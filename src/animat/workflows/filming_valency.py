@@ -38,7 +38,8 @@ def _take(
 ) -> Take:
     task = agent.task
     showings = growing_up(task, np.array(agent.genome), ("view", seed, life))
-    scenes, moments, snapshot_rows, offset = [], [], [], 0
+    moments: list[Moment] = []
+    scenes, snapshot_rows, offset = [], [], 0
     for showing in showings:
         title = f"After {showing.episodes:,} episode{'s' * (showing.episodes != 1)}"
         title = title if task.learns else "The competition"

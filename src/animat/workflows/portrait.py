@@ -55,6 +55,17 @@ def _moments(life: list[Any]) -> list[int]:
     return [next(trials) for _, trials in stretches][: len(_MOMENTS)]
 
 
+def _by_scenery(trials: list[tuple[str | None, Any]]) -> list[dict[str, list[Any]]]:
+    """A row for each environment, and in it a panel for each set of labels that trials draw."""
+    labels = [{getattr(shape, "label", "") for shape in shapes} for _, shapes in trials]
+    common = set.intersection(*labels)
+    rows: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for (environment, shapes), own in zip(trials, labels, strict=True):
+        title = ": ".join(filter(None, [environment, ", ".join(sorted(own - common))]))
+        rows[environment or ""][title].append(shapes)
+    return [dict(sorted(row.items())[: len(_MOMENTS)]) for row in rows.values()]
+
+
 def _paths(agent: Agent, lives: list[list[Any]]) -> list[Exhibit]:
     task = agent.task
     moments = [_moments(life) for life in lives]
@@ -62,6 +73,7 @@ def _paths(agent: Agent, lives: list[list[Any]]) -> list[Exhibit]:
     learning = task.environment(lives[0][0]) is not None and not getattr(lives[0][0], "scored", 1)
     recorded = _opening(agent, lives, _ROWS_IN_A_PATH).groupby(["lifetime", "trial"])
     panels: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    drawn = []
     for i, life in enumerate(lives):
         for moment, trial in zip(_MOMENTS if learning else [""], moments[i], strict=False):
             shapes = task.draw(*situation(task, recorded.get_group((i, trial))))
@@ -69,7 +81,11 @@ def _paths(agent: Agent, lives: list[list[Any]]) -> list[Exhibit]:
                 return []
             title = ": ".join(filter(None, [task.environment(life[trial]), moment]))
             panels[task.environment(life[0])][title].append(shapes)
+            drawn.append((task.environment(life[trial]), shapes))
     rows = list(panels.values())[:_MOST_ENVIRONMENTS]
+    if max(map(len, rows)) > len(_MOMENTS):  # these lives do not take the environments in step
+        rows = _by_scenery(drawn)[:_MOST_ENVIRONMENTS]
+        return [paths_figure(rows, "Early trials of a few lives.", task.axes)]
     if not learning:
         return [
             paths_figure(

@@ -1,7 +1,6 @@
 """`view`: an agent's lives, on an interactive page and as a GIF."""
 
 import functools
-import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -176,7 +175,7 @@ def view(
             written = [path / name for name in [PAGE, *[GIF] * gif]] if path else []
             shown = View(_film(cast, lifetimes, seed, interventions, threads, tell), tuple(written))
             if path:
-                files.write(path / RECORD, json.dumps(record, indent=2) + "\n")
+                files.write_json(path / RECORD, record)
                 files.write(path / PAGE, shown.html)
             if path and gif:
                 tell("drawing the GIF")

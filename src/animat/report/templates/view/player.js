@@ -26,7 +26,7 @@ function showStatus({ scene, row }) {
   if (button === lastMoment) return;
   lastMoment?.classList.remove("now");
   (lastMoment = button)?.classList.add("now");
-  $("#moments").scrollLeft = (button?.offsetLeft ?? 0) - $("#moments").clientWidth / 2;
+  $("#moments").scrollLeft = (button?.previousSibling ?? button)?.offsetLeft ?? 0;
 }
 
 function seek(to) {

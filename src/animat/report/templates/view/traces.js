@@ -84,6 +84,12 @@ function tracesPanel(root, seek) {
       for (const readout of readouts) {
         readout.textContent = take.columns.get(readout.dataset.column)[row].toFixed(3);
       }
+      const [low, high] = plot.layout.xaxis.range;
+      if (time !== latest && (time < low || time > high)) {
+        // Zoomed in, the chart turns its page to keep up.
+        const start = clamp(time - 0.05 * (high - low), 0, take.time.at(-1) - (high - low));
+        Plotly.relayout(plot, { "xaxis.range": [start, start + high - low] });
+      }
       latest = time;
       placeCursor();
     },
