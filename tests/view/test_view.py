@@ -25,10 +25,12 @@ def test_a_thinned_life_is_the_recording_and_has_all_its_events(learner):
     life = animat.record(noisy, seed=3)
     (take,) = animat.view(noisy, seed=3, lifetimes=1, interventions={}).film.takes
     kept = np.isin(life.time, take.time)
-    assert kept.sum() == len(take.time) < len(life) / 1.5
+    assert kept.sum() == len(take.time) < len(life) / 3
     for name, values in take.columns.items():
         np.testing.assert_array_equal(values, life[name][kept])
-    for changing in np.sign(life.food), life.trial:
+    bands = [abs(life.world_temperature - at) <= 0.5 for at in (-9.5, 9.5)]
+    assert take.time[take.moments[0].row] == life.time[bands[0] | bands[1]].iloc[0]
+    for changing in *bands, life.trial:
         after = np.flatnonzero(np.diff(changing)) + 1
         assert len(after) > 40 and kept[after].all() and kept[after - 1].all()
 

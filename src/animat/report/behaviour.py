@@ -154,7 +154,7 @@ def paths_figure(
     columns = max(map(len, panels))
     across, up = view([t for titled in panels for trials in titled.values() for t in trials])
     height = min(3.2, 7.5 / columns * np.ptp(up) / np.ptp(across))
-    figure = Figure((8, 0.7 + len(panels) * (height + 0.2)))
+    figure = Figure((8, 0.9 + len(panels) * (height + 0.25)))
     grid = figure.subplots(len(panels), columns, sharex=True, sharey=True, squeeze=False)
     keys: dict[Any, Any] = {}
     for row, titled in zip(grid, panels, strict=True):

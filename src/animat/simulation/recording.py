@@ -1,5 +1,6 @@
 """Lives as data frames."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from animat.circuit import Circuit, Parameters
 from animat.errors import InputError
+from animat.lanes.noise import Draws, drawing
 from animat.simulation import uncompiled
 from animat.simulation.kernel import places
 from animat.simulation.lifetimes import Lifetimes
@@ -65,6 +67,33 @@ def record_lives(
             **dict(zip(fields, lifetimes.trials[trial].T, strict=True)),
         }
     )
+
+
+class _Calm(Draws):
+    """Every draw is its mean."""
+
+    used = False
+
+    def uniform(self) -> float:
+        self.used = True
+        return 0.5
+
+    def gaussian(self) -> float:
+        self.used = True
+        return 0.0
+
+
+def noiseless_senses(task: Task, life: pd.DataFrame, held: Container[str]) -> dict[str, Any]:
+    """What the sensors would have read without noise, in which a threshold does not flicker."""
+    world = (life[world_column(task, field)].to_numpy() for field in task.World._fields)
+    trial = (life[f"trial_{field}"].to_numpy() for field in task.Trial._fields)
+    with drawing(calm := _Calm((0, 0), 0, 0)):
+        true = task.sense(*task.situation(world, trial), life.t.to_numpy())
+    noisy = task.noise or calm.used
+    return {
+        name: np.broadcast_to(value if noisy and name not in held else life[name], len(life))
+        for name, value in zip(task.sensors, true, strict=True)
+    }
 
 
 def situation(task: Task, rows: pd.DataFrame) -> tuple[Any, Any]:

@@ -19,7 +19,7 @@ from animat.report.film import INTACT, Film, Moment, Scene, Take
 from animat.runs.agent import Agent
 from animat.simulation import Task
 from animat.simulation.lifetimes import Lifetimes, draw
-from animat.simulation.recording import situation, world_column
+from animat.simulation.recording import noiseless_senses, situation, world_column
 from animat.simulation.rows import numbered
 from animat.workflows.regimes import regimes
 
@@ -117,7 +117,7 @@ def _take(
 ) -> Take:
     task, n = experiment.task, experiment.circuit.neurons
     life = experiment.record(-(-int(experiment.lifetimes.steps.sum()) // _MOST_STEPS))
-    senses = {name: life[name].to_numpy() for name in task.sensors}
+    senses = noiseless_senses(task, life, experiment.lifetimes.channels)
     events = {k: np.broadcast_to(on, len(life)) != 0 for k, on in task.events(senses).items()}
     names = [*task.sensors, *numbered("output", n), *numbered("state", n)]
     world = [world_column(task, field) for field in task.World._fields]
