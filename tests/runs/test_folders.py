@@ -24,8 +24,7 @@ RUNS = {
 
 
 def results(path):
-    champions = {when: agent.as_json() for when, agent in cast_of(path).champions.items()}
-    return [(path / name).read_bytes() for name in ("agent.json", "history.csv")], champions
+    return [(path / name).read_bytes() for name in ("agent.json", "history.csv")]
 
 
 def snapshot(path):
@@ -77,6 +76,7 @@ def test_kills_lose_nothing_and_a_busy_folder_is_refused(unbroken, tmp_path, wit
         assert "Traceback" not in process.stderr.read()
     animat.evolve(task, out=tmp_path, threads=3, **RUNS[task])
     assert results(tmp_path) == results(reference)
+    assert cast_of(tmp_path).champions == cast_of(reference).champions != {}
 
 
 @pytest.mark.parametrize("verb", ["evolve", "study"])
@@ -120,6 +120,7 @@ def test_a_run_is_extended_even_past_a_damaged_checkpoint(
     with pytest.warns(UserWarning, match="damaged"):
         animat.evolve(tmp_path, generations=RUNS[task]["generations"])
     assert results(tmp_path) == results(reference)
+    assert cast_of(tmp_path).champions == cast_of(reference).champions != {}
 
 
 def test_the_config_alone_repeats_the_run(unbroken, tmp_path, without_report):
