@@ -20,7 +20,12 @@ COMMANDS = {
     "`evolve`, population": (FIXED + " --generations 100 --set population={}", 8, 64, 640),
     "`evolve`, lifetimes": (FIXED + " --generations 100 --lifetimes {}", 2, 16, 160),
     "`evolve valency`, generations": ("evolve valency --generations {}", 20, 200, 2000),
-    "`test`, lifetimes": ("test learner-4 --protocol last_stage --lifetimes {}", 1000, 10**4, 10**5),
+    "`test`, lifetimes": (
+        "test learner-4 --protocol last_stage --lifetimes {}",
+        1000,
+        10**4,
+        10**5,
+    ),
     "`dissect`, neurons": ("dissect {}.json", 2, 4, 40),
     "`dissect`, lifetimes": ("dissect learner-4 --lifetimes {}", 40, 400, 4000),
     "`view`, neurons": ("view {}.json --no-open", 2, 4, 40),
@@ -41,7 +46,12 @@ FUNCTIONS = {
     "`basins`, starts": ("dynamics.basins(agent(4).circuit, starts={})", 20, 200, 2000),
     "`lyapunov`, neurons": ("dynamics.lyapunov(agent({}).circuit)", 2, 4, 40),
     "`phase_plane`, neurons": ("dynamics.phase_plane(agent({}).circuit)", 2, 4, 40),
-    "`save` and `load`, neurons": ("agent({}).save('a.json'); animat.Agent.load('a.json')", 2, 4, 40),
+    "`save` and `load`, neurons": (
+        "agent({}).save('a.json'); animat.Agent.load('a.json')",
+        2,
+        4,
+        40,
+    ),
 }
 PRELUDE = """
 import time

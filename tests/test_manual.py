@@ -41,7 +41,7 @@ def small(monkeypatch):
     monkeypatch.setattr("animat.search.Evolution.finished", property(lambda e: e.generation > 1))
     monkeypatch.setattr("animat.report.style.Exhibit.image", lambda *_: b"")
     monkeypatch.setattr("webbrowser.open", lambda *_, **__: True)
-    monkeypatch.setattr(studying, "_MOST_EXAMINED", 1)
+    monkeypatch.setattr(studying, "MOST_EXAMINED", 1)
     cut_short(scoring, "batches", 1, 8)
     cut_short(analyses, "agent", 2, 20)
     with ThreadPoolExecutor(1) as executor:

@@ -18,7 +18,7 @@ from .simulation import StartMap as StartMap
 from .simulation import Task as Task
 from .simulation.check import check as check
 from .simulation.scoring import evaluate as evaluate
-from .studies.studying import Study as Study
+from .studies.results import Study as Study
 from .studies.studying import study as study
 from .workflows.dissecting import dissect as dissect
 from .workflows.evolving import Run as Run

@@ -16,7 +16,7 @@ from pathlib import Path
 import animat
 from animat.report.page import Page
 from animat.runs import checkpoint, files
-from animat.studies import dispatch, studying
+from animat.studies import dispatch, results, studying
 from animat.workflows import evolving
 
 KILLS = 100
@@ -38,7 +38,7 @@ def study(out):
     animat.study("pairing", out=out, scheduler=AtOnce(), **settings)
 
 
-def results(out):
+def outcome(out):
     names = "agent.json", "history.csv", "runs.csv", "result.json", "test.json"
     return {p.relative_to(out): p.read_bytes() for name in names for p in out.rglob(name)}
 
@@ -51,8 +51,8 @@ def progress(out):
 
 def main(verb, scratch):
     evolving._CHECKPOINT_EVERY, evolving._SAVING_SHARE, evolving.TEST_LIFETIMES = 0, 1, 2
-    dispatch._SLICE, dispatch._SAVES_A_SECOND, studying._MOST_EXAMINED = 0, 1e9, 0
-    evolving.Run.report = studying.Study.report = Page("", "", [], [])
+    dispatch._SLICE, dispatch._SAVING_SHARE, studying.MOST_EXAMINED = 0, 1e9, 0
+    evolving.Run.report = results.Study.report = Page("", "", [], [])
     verb(scratch / "warming")
     began = time.monotonic()
     verb(whole := scratch / "whole")
@@ -73,7 +73,7 @@ def main(verb, scratch):
             assert all(now[run] >= generations for run, generations in before.items())
             before = now
         else:
-            assert results(out) == results(whole)
+            assert outcome(out) == outcome(whole)
             shutil.rmtree(out)
             before = {}
     print(in_a_write)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import animat
+from animat.report.page import Page
 
 # Its fitness is the motor's last output, and `fuse` lets a test make particular runs go wrong.
 TASK = '''
@@ -62,11 +63,7 @@ def task_file(tmp_path):
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """Runs a study in this process, where kernels are already compiled, and draws nothing."""
-    monkeypatch.setattr("animat.studies.studying.Study.report", property(lambda _: Unwritten()))
-
-    class Unwritten:
-        def save(self, folder):
-            pass
+    monkeypatch.setattr("animat.studies.results.Study.report", Page("", "", [], []))
 
     with ThreadPoolExecutor(1) as executor:
         yield lambda source, **settings: animat.study(

@@ -46,7 +46,7 @@ def test_a_cluster_needs_no_files_and_survives_losing_a_worker(
     settings = {"grid": {"gain": [1, 2]}, "seeds": 2, "generations": 300}
     here(task_file, **settings, out=tmp_path / "local")
     monkeypatch.setattr(dispatch, "_SLICE", 0)
-    monkeypatch.setattr(dispatch, "_SAVES_A_SECOND", 100)
+    monkeypatch.setattr(dispatch, "_SAVING_SHARE", 0.5)
     monkeypatch.setattr(
         dispatch, "pack", lambda c, pack=dispatch.pack: (task_file.unlink(True), pack(c))[1]
     )

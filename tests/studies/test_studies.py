@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ LONG = {"model": "2", "generations": 4000, "population": 10}
 
 def test_a_run_in_slices_is_the_run_that_evolve_makes(here, tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch, "_SLICE", 0)
-    monkeypatch.setattr(dispatch, "_SAVES_A_SECOND", 1e9)  # so one generation in each
+    monkeypatch.setattr(dispatch, "_SAVING_SHARE", 1e9)  # so one generation in each
     settings = {"generations": 12, "population": 8, "lifetimes": 2}
     study = here("pairing", seeds=[7], test={"lifetimes": 1000}, **settings)
     run, row = animat.evolve("pairing", seed=7, **settings), study.runs.iloc[0]
@@ -74,6 +74,8 @@ def test_changes_that_would_mix_results_are_refused(here, task_file, tmp_path, c
         here(task_file, **GRID | {"seeds": 4}, population=6)
     with pytest.raises(animat.InputError, match="cut it short"):
         here(task_file, **GRID, generations=2)
+    with pytest.raises(animat.InputError, match="already run past"):
+        here(task_file, **GRID, stop={"fitness": 0})
     task_file.write_text(task_file.read_text().replace("(1,)", "(2,)"))
     with pytest.raises(animat.InputError, match="task has changed"):
         here(task_file, **GRID)
@@ -135,6 +137,34 @@ def test_the_memory_is_found_only_where_there_is_one(learner, forgetful):
     assert judging.anatomy(forgetful, 1)["memory_neurons"] == []
     switch = animat.Circuit(weights=np.eye(2) * 8, biases=[-4, -4], time_constants=[1, 2])
     assert judging.anatomy(animat.Agent(learner.task, switch), 1)["attractors"] == 4
+
+
+def test_an_agent_is_examined_even_if_its_lives_offer_no_donor(learner):
+    class AlwaysHot(type(learner.task)):
+        def lifetime(self, rng, stage, index):
+            return super().lifetime(rng, stage, 0)
+
+    agent = animat.Agent(AlwaysHot(changes=0), learner.circuit)
+    assert judging.anatomy(agent, 1)["memory_neurons"] == []
+
+
+@pytest.mark.parametrize("deaths", [1, 2])
+def test_a_study_is_parallel_again_after_its_pool_dies(here, task_file, monkeypatch, deaths):
+    flying, real = [], dispatch.wait
+
+    def wait(futures, *options):
+        flying.append(len(futures))
+        found = real(futures)
+        if 1 < len(flying) <= 1 + deaths:
+            for future in futures:
+                future._exception = BrokenExecutor()
+        return found
+
+    monkeypatch.setattr(dispatch, "wait", wait)
+    monkeypatch.setattr(dispatch, "_SLICE", 0)
+    monkeypatch.setattr(dispatch, "_SAVING_SHARE", 1e9)
+    assert not here(task_file, seeds=4, generations=10, threads=4).failed
+    assert flying.count(1) == (4 if deaths > 1 else 0)
 
 
 def test_the_command_survives_a_crashing_run_and_retries_it(cli, here, task_file, tmp_path):

@@ -38,16 +38,13 @@ _AS_GOOD = 0.02  # a difference in fidelity that does not matter
 
 @dataclass(frozen=True, repr=False)
 class Machine:
-    """`states`, `transitions` and `fidelity` are data frames. `state_of` names a neural state."""
+    """`states`, `transitions` and `fidelity` are data frames."""
 
     interactive: bool
     states: pd.DataFrame
     transitions: pd.DataFrame
     fidelity: pd.DataFrame
     regions: division.Regions
-
-    def state_of(self, states: Floats) -> NDArray[Any]:
-        return self.states.state.to_numpy()[self.regions.of(np.atleast_2d(states))]
 
     @property
     def overall(self) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,11 @@ def learning(experiment: Experiment) -> pd.DataFrame:
         if (outcome.choices[trials] != "").any() or moment == "after learning"
     ]
     return pd.DataFrame(rows, columns=["moment", "right", "low", "high"])
+
+
+def has_memory(learning: pd.DataFrame, options: int) -> bool:
+    """Whether choices beat a guess by enough for there to be a memory to look for."""
+    return bool(learning.set_index("moment").right["after learning"] > 1 / options + 0.1)
 
 
 def probes(experiment: Experiment) -> Experiment:
@@ -120,6 +126,17 @@ def transplants(experiment: Experiment) -> pd.DataFrame:
     ]
     columns = ["neurons", "count", "follows_donor", "low", "high", "after_pause"]
     return pd.DataFrame(rows, columns=columns).assign(pause=pause)
+
+
+def survey(experiment: Experiment) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """`learning`, if the task has a choice; and `transplants`, if there is a memory to move."""
+    if not (count := len(options(experiment.task))):
+        return None, None
+    learned, moved = learning(experiment), None
+    if has_memory(learned, count):
+        with suppress(InputError):  # lives in one environment, or of one trial, offer no donor
+            moved = transplants(experiment)
+    return learned, moved
 
 
 def seat(transplants: pd.DataFrame, column: str) -> Any:

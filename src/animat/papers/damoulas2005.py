@@ -25,8 +25,10 @@ from animat.runs.config import configure
 from animat.search.problem import Floats
 from animat.settings import whole_number
 from animat.statistics import Estimate, difference, estimate, proportion
-from animat.studies.dispatch import Job, run_all
+from animat.studies.dispatch import run_all
+from animat.studies.jobs import Job
 from animat.studies.plan import Stop, bare
+from animat.studies.tables import curves
 
 LEARNERS, MODELS = ("1a", "1b"), ("1a", "1b", "2")
 PERIOD, FIGURE_6 = 600, 200  # Fig. 6 is how the runs of Fig. 8 begin
@@ -189,15 +191,11 @@ def _run(request: Request, seeds: range) -> Results:
 
 
 def _curves(runs: Mapping[str, Runs]) -> pd.DataFrame:
-    return pd.DataFrame(
-        [
-            (f"Model {model}", name, generation, *estimate(column))
-            for model, each in runs.items()
-            for name, table in (("best", each.best), ("mean", each.mean))
-            for generation, column in enumerate(table.T)
-        ],
-        columns=["condition", "fitness", "generation", "value", "low", "high"],
+    frames = (
+        curves(f"Model {model}", np.stack([each.best, each.mean], axis=2), each.best.shape[1])
+        for model, each in runs.items()
     )
+    return pd.concat(frames, ignore_index=True)
 
 
 def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:

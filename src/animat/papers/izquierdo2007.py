@@ -16,7 +16,8 @@ from animat.runs import folder
 from animat.runs.agent import AGENT_FILE, Agent
 from animat.search.problem import Floats
 from animat.statistics import median, proportion
-from animat.studies.studying import Study, run_study
+from animat.studies.results import Study
+from animat.studies.studying import run_study
 from animat.tasks import Thermotaxis
 from animat.workflows.evolving import history_frame
 from animat.workflows.testing import test
@@ -53,16 +54,16 @@ def _plan(request: Request) -> dict[str, Any]:
 def _drops(histories: Sequence[Floats], stage: int) -> Iterator[float]:
     """How far the best fitness fell on entering `stage`, in each run that did."""
     for history in histories:
-        best, entry = history[:, 1], int(np.searchsorted(history[:, 0], stage))
-        if entry < len(history):
-            yield best[entry - _AROUND : entry].mean() - best[entry : entry + _AROUND].mean()
+        if entry := int(np.argmax(history[:, 0] >= stage)):
+            before, after = history[:entry, 1], history[entry:, 1]
+            yield before[-_AROUND:].mean() - after[:_AROUND].mean()
 
 
 def evolution_checks(histories: Mapping[int, Sequence[Floats]]) -> dict[str, list[Check]]:
     """Section 4.1, from the runs of each size."""
 
     def reaching(neurons: int, rule: str, fewest: int, most: int) -> list[Check]:
-        reached = [history[-1, 0] == LAST for history in histories[neurons]]
+        reached = [history[:, 0].max() == LAST for history in histories[neurons]]
         measure = f"share of runs ({sum(reached)} of {len(reached)})"
         holds = fewest * len(reached) <= 15 * sum(reached) <= most * len(reached)
         return [Check(measure, proportion(reached), rule, holds)]
@@ -122,7 +123,7 @@ def reproduce(request: Request) -> tuple[Claims, list[Table | Exhibit]]:
     out, where = request.out, (request.scheduler, request.threads, request.progress)
     study = run_study(_plan(request), request.settings, out / "study", *where)
     require_no_failures(dict(study.runs.query("error != ''")[["folder", "error"]].to_numpy()))
-    ranked = study.runs.sort_values(["successful", "fitness"], ascending=False, kind="stable")
+    ranked = study.ranked
     successful = ranked[ranked.successful].sort_values("neurons", kind="stable")
     chosen = (successful if len(successful) else ranked).iloc[0]
     job = study.job(chosen)

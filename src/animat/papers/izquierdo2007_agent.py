@@ -9,10 +9,11 @@ import pandas as pd
 
 from animat import dynamics
 from animat.experiments import Machine
+from animat.experiments.memory import MOST
 from animat.papers.claims import Check, Request, at_least, under
 from animat.report.page import Page
 from animat.runs.agent import Agent
-from animat.statistics import Estimate, estimate
+from animat.statistics import Estimate
 from animat.workflows.dissecting import dissect
 from animat.workflows.testing import test
 
@@ -49,7 +50,7 @@ def _slowest_neuron(agent: Agent, transplants: pd.DataFrame | None) -> list[Chec
     rows = None if transplants is None else transplants[transplants.neurons == slowest]
     share = _highest(rows, "follows_donor")
     measure = f"choices reversed by neuron {slowest}'s state"
-    return [Check(measure, share, "interval above 0.5", share.low > 0.5)]
+    return [at_least(measure, share, MOST)]
 
 
 def _pairing(pairings: pd.DataFrame | None) -> list[Check]:
@@ -57,9 +58,11 @@ def _pairing(pairings: pd.DataFrame | None) -> list[Check]:
         side: _highest(None if pairings is None else pairings[pairings.paired == side], "reversed")
         for side in ("hot", "cold")
     }
-    working = sum(share.low > 0.5 for share in shares.values())
+    working = sum(share.mean >= MOST for share in shares.values())
     hot, cold = shares.values()
-    measure = f"directions with most reversed (to hot {hot.mean:.0%}, to cold {cold.mean:.0%})"
+    measure = (
+        f"directions with {MOST:.0%} reversed (to hot {hot.mean:.0%}, to cold {cold.mean:.0%})"
+    )
     return [_exactly(measure, working, 1)]
 
 
@@ -87,7 +90,8 @@ def checks(agent: Agent, data: Mapping[str, Any], options: Mapping[str, Any]) ->
         return at_least(f"first choices right, {moment}", share, 0.9)
 
     def as_taught(side: str) -> Check:
-        share = estimate(maps.as_taught[maps.history == side])
+        # The starts share a few histories, so they are no sample to give an interval from.
+        share = _UNMEASURED._replace(mean=maps.as_taught[maps.history == side].mean())
         return at_least(f"starts that go as taught, after {side}", share, 0.9)
 
     def stable(temperature: float, wanted: int) -> Check:

@@ -53,7 +53,7 @@ def reproduce(
         claims = replace(claims, changes=changes)
         files.write(path / "claims.csv", as_csv(claims.table()))
         table = Table("The claims", "Figures have 95% intervals.", claims.rows())
-        Page(f"animat reproduce: {title}", claims.summary, claims.notes, [table, *evidence]).save(
-            path
-        )
+        page = Page(f"animat reproduce: {title}", claims.summary, claims.notes, [table, *evidence])
+        page.save(path, record.get("figures", []))
+        files.write_json(path / RECORD, record | {"figures": list(page.figures)})
     return claims

@@ -51,13 +51,18 @@ def _turned(vector: Floats, angle: float) -> Floats:
     return np.array([turned.real, turned.imag])
 
 
+def arc(start: Floats, end: Floats, bend: float, along: Floats) -> Floats:
+    """Points on the curve that Matplotlib's arc3 draws."""
+    control = (start + end) / 2 + bend * np.array([1, -1]) * (end - start)[::-1]
+    points: Floats = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
+    return points
+
+
 def _clear_bend(start: Floats, end: Floats, places: Floats, radii: Floats) -> float:
     """The least curve that keeps an arrow off the neurons at `places`."""
-    along = np.linspace(0, 1, 30)[:, None]
 
     def crowding(bend: float) -> float:
-        control = (start + end) / 2 + bend * np.array([1, -1]) * (end - start)[::-1]
-        curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
+        curve = arc(start, end, bend, np.linspace(0, 1, 30)[:, None])
         gaps = np.linalg.norm(curve[:, None] - places, axis=2) - radii
         return -min(float(gaps.min(initial=1)), 0.1)
 

@@ -11,7 +11,7 @@ from animat.dynamics import Diagram, Exponent
 from animat.experiments import Machine, SearchCycle
 from animat.experiments.fidelity import DRIVING
 from animat.experiments.machine import FITS
-from animat.experiments.memory import MOST, seat
+from animat.experiments.memory import MOST, has_memory, seat
 
 LEARNER = 0.9  # the least share of right choices
 _NEGLIGIBLE = 0.01  # of fitness
@@ -25,11 +25,6 @@ def listed(words: Iterable[object]) -> str:
 def _share(row: Any, column: str) -> str:
     interval = "" if np.isnan(row.low) else f" [{row.low:.1%}, {row.high:.1%}]"
     return f"{row[column]:.1%}{interval}"
-
-
-def has_memory(learning: pd.DataFrame, options: int) -> bool:
-    """Whether choices beat a guess by enough for there to be a memory to look for."""
-    return bool(learning.set_index("moment").right["after learning"] > 1 / options + 0.1)
 
 
 def on_learning(learning: pd.DataFrame, options: int) -> str:

@@ -10,6 +10,7 @@ from matplotlib.patches import Ellipse, FancyArrowPatch
 
 from animat.circuit.ctrnn import Floats
 from animat.experiments import Machine
+from animat.report.circuit import arc
 from animat.report.style import COLOURS, INK, Exhibit, styled
 
 _RAREST, _BEND = 0.01, 0.16  # share of transitions that earns an arrow; and its curve
@@ -101,8 +102,7 @@ def machine_figure(machine: Machine, caption: str = "") -> Exhibit:
             lw=0.9,
         )
         axes.add_patch(arrow)
-        control = (start + end) / 2 + _BEND * np.array([1, -1]) * (end - start)[::-1]
-        spots = (1 - _ALONG) ** 2 * start + 2 * _ALONG * (1 - _ALONG) * control + _ALONG**2 * end
+        spots = arc(start, end, _BEND, _ALONG)
         # Labels are wide, so a gap across counts for less than one above or below.
         room = np.linalg.norm((spots[:, None] - np.array(taken)) * [0.3, 1], axis=2).min(axis=1)
         x, y = spot = spots[np.minimum(room, 0.45).argmax()]

@@ -1,7 +1,7 @@
 """A self-contained HTML page: the finding first, and then the evidence."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -72,9 +72,15 @@ class Page:
         encoded = {name: base64.b64encode(png).decode() for name, png in images.items()}
         return TEMPLATES.get_template("page.html").render(page=self, images=encoded)
 
-    def save(self, folder: Path) -> Path:
-        """Writes `report.html`, and each figure with its data under `figures`."""
+    def save(self, folder: Path, earlier: Collection[str] = ()) -> Path:
+        """Writes `report.html`, and each figure with its data under `figures`.
+
+        `earlier` names the figures of the report that it replaces, so that none is left stale.
+        """
         (figures := folder / "figures").mkdir(exist_ok=True)
+        for path in figures.iterdir():
+            if path.stem in earlier and path.stem not in self.figures:
+                path.unlink()
         images = {name: exhibit.image("png") for name, exhibit in self.figures.items()}
         for name, exhibit in self.figures.items():
             files.write(figures / f"{name}.png", images[name])

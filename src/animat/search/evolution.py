@@ -62,10 +62,6 @@ class Evolution(ABC):
         """Over all attempts."""
         return int(max(self._history[::3]))
 
-    @property
-    def latest_best(self) -> float:
-        return self._history[-2] if self._history else math.nan
-
     def history(self, last: int = 0) -> Floats:
         """Stage, best fitness and mean fitness, for every generation or for the `last` few."""
         return np.array(self._history[-3 * last :]).reshape(-1, 3)

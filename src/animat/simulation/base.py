@@ -15,6 +15,8 @@ class BaseTask(Settings):
     # The conditions of `animat test`, as changes to the settings. The first is the headline.
     protocols: ClassVar[Mapping[str, Mapping[str, Any]]] = {"last_stage": {}}
     test_lifetimes: ClassVar[int] = 1000
+    # Shaping stages, which count from 1. The last is the whole task.
+    stages: ClassVar[int] = 1
     # Defaults for the other sections of a run's settings, and what `--paper` changes in them.
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     paper: ClassVar[Mapping[str, Mapping[str, Any]]] = {}

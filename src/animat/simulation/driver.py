@@ -12,7 +12,7 @@ from animat.lanes.jit import call, fetch_add
 
 LOOPS = "birth", "begin", "start", "cycle", "finish", "read"
 _BIRTH, _BEGIN, _START, _CYCLE, _FINISH, _READ = range(len(LOOPS))
-NEXT_LIFE, CANCELLED = 0, 1  # the words of `shared`
+CANCELLED = 1  # the word of `shared` after the one that counts the lives claimed
 SCRATCH_ROWS = 6
 _LONGEST_CALL = 10_000  # steps between looks at CANCELLED
 

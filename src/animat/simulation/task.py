@@ -46,8 +46,6 @@ class Task(BaseTask):
     motors: ClassVar[Mapping[str, int]] = {}
     # The labels of what `draw` puts across and up.
     axes: ClassVar[tuple[str, str]] = ("x", "y")
-    # Shaping stages, which count from 1. The last is the whole task.
-    stages: ClassVar[int] = 1
     paper: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "search": {  # Izquierdo & Harvey (2007), section 3
             "optimiser": "microbial",

@@ -7,7 +7,6 @@ import numpy as np
 
 from animat import dynamics, experiments
 from animat.experiments import memory
-from animat.report import findings
 from animat.runs.agent import Agent
 from animat.runs.scores import Scores
 from animat.simulation import BaseTask, Task
@@ -50,12 +49,8 @@ def scores(agent: Any, plan: Test, seed: int, threads: int | None) -> dict[str, 
 
 def memory_neurons(agent: Agent, threads: int | None) -> list[int]:
     """The fewest neurons whose transplant reverses most choices, if the agent remembers at all."""
-    if not (options := memory.options(agent.task)):
-        return []
-    experiment = experiments.Experiment(agent, _LIFETIMES, threads=threads)
-    if not findings.has_memory(experiments.learning(experiment), len(options)):
-        return []
-    seat = memory.seat(experiments.transplants(experiment), "after_pause")
+    _, moved = memory.survey(experiments.Experiment(agent, _LIFETIMES, threads=threads))
+    seat = None if moved is None else memory.seat(moved, "after_pause")
     return [] if seat is None else [int(number) for number in seat.neurons.split()]
 
 

@@ -15,6 +15,7 @@ from pydantic import Field
 from animat.errors import InputError
 from animat.runs import files, task_files
 from animat.runs.config import Config, configure
+from animat.search.problem import Floats
 from animat.settings import Settings, Several, checked_seed, whole_number
 from animat.simulation import BaseTask
 from animat.simulation.lifetimes import MOST_LIFETIMES
@@ -22,9 +23,11 @@ from animat.workflows.evolving import TEST_LIFETIMES
 
 FORMAT, VERSION = "animat-study-plan", 1
 MOST_RUNS, MOST_CONDITIONS = 100_000, 2000
+MOST_EXAMINED = 30  # circuits in each condition
 PARTS = {"seeds", "first_seed", "paper", "grid", "stop", "test", "success", "compare"}
 _SECTIONS = {"task", "circuit", "search"}
 _LIVES_FOR_EACH_TESTED, _FEWEST_TESTED = 200, 8
+_NOT_ONE_SEED = "A study has seeds, and not a seed: write seeds = 10, or a list."
 
 Changes = dict[str, Any]
 
@@ -36,6 +39,12 @@ class Stop(Settings):
     """Once a generation's best is at least this."""
     last_stage: int | None = Field(None, ge=1)
     """After this many generations of the last stage."""
+
+    def met(self, history: Floats, stages: int) -> bool:
+        """Whether it would have ended a run at any generation of `history`."""
+        if self.fitness is not None and (history[:, 1] >= self.fitness).any():
+            return True
+        return bool(self.last_stage and (history[:, 0] == stages).sum() >= self.last_stage)
 
 
 class Test(Settings):
@@ -184,7 +193,7 @@ def _conditions(
         if (task := changes.pop("task", None)) is None:
             raise InputError('It names no task. Add one, as in: [task] name = "thermotaxis"')
         if "seed" in changes:
-            raise InputError("A study has seeds, and not a seed: write seeds = 10, or a list.")
+            raise InputError(_NOT_ONE_SEED)
         if isinstance(task, str | Path):
             path = home / Path(task).expanduser() if str(task).lower().endswith(".py") else task
             task = kinds[str(task)] = kinds.get(str(task)) or task_files.task_class(path)
@@ -202,7 +211,7 @@ def make_plan(content: Mapping[str, Any], changes: Mapping[str, Any], home: Path
     content = {"format": FORMAT, "version": VERSION, **content}
     files.require_format(content, FORMAT, VERSION)
     if "seed" in content:
-        raise InputError("A study has seeds, and not a seed: write seeds = 10, or a list.")
+        raise InputError(_NOT_ONE_SEED)
     files.require_parts(content, "the study", set(), PARTS | _SECTIONS | {"format", "version"})
     settings = {}
     for key, value in changes.items():

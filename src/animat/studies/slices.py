@@ -97,11 +97,11 @@ def _problem(parcel: Parcel, threads: int) -> Problem:
 
 
 def _stops(stop: Stop, evolution: Evolution) -> bool:
-    if stop.fitness is not None and evolution.latest_best >= stop.fitness:
-        return True
-    if not stop.last_stage or evolution.generation < stop.last_stage:
+    if stop.fitness is None and stop.last_stage is None:
         return False
-    return bool(evolution.history(stop.last_stage)[:, 0].min() == evolution.problem.stages)
+    # Only the last stage needs more than the newest generation.
+    counting = stop.last_stage and evolution.stage == evolution.problem.stages
+    return stop.met(evolution.history(0 if counting else 1), evolution.problem.stages)
 
 
 def advance(work: Slice) -> Advance:

@@ -11,14 +11,14 @@ from scipy.special import stdtrit
 
 from animat import statistics
 from animat.search.problem import Floats
-from animat.studies.dispatch import Job
+from animat.studies.jobs import Job
 from animat.studies.plan import Condition, Plan
 
 # What any run has, besides its task's measures.
 OUTCOMES = "fitness", "stage", "generations_run", "restarts", "late_best", "late_mean"
 _ANATOMY = "fastest_tau", "slowest_tau", "memory_neurons", "memory_tau", "attractors"
 _OURS = {"condition", "seed", "successful", "folder", "error", *OUTCOMES[1:], *_ANATOMY}
-_POINTS = 400  # in a curve
+_POINTS = 600  # in a curve
 _MOST_FOR_ALL_PAIRS = 6  # levels of a factor; with more, only neighbours are compared
 
 
@@ -141,13 +141,14 @@ def circuits_table(runs: pd.DataFrame) -> pd.DataFrame:
 def curves(name: str, histories: Iterable[Floats], length: int) -> pd.DataFrame:
     """Best and mean fitness over seeds, in bins of generations. An ended run keeps its last value.
 
-    It holds one history at a time, so that memory does not grow with the seeds.
+    Those are the last two columns of a history. It holds one at a time, so that memory
+    does not grow with the seeds.
     """
     starts = np.arange(0, length, -(-length // _POINTS))
     sizes, count = np.diff(starts, append=length), 0
     mean, squares = np.zeros((2, len(starts), 2))
     for count, history in enumerate(histories, 1):
-        padded = np.pad(history[:length, 1:], ((0, max(0, length - len(history))), (0, 0)), "edge")
+        padded = np.pad(history[:length, -2:], ((0, max(0, length - len(history))), (0, 0)), "edge")
         step = np.add.reduceat(padded, starts) / sizes[:, None] - mean
         mean += step / count
         squares += step**2 * (count - 1) / count  # Welford's update

@@ -20,6 +20,7 @@ from animat.studies.slices import Advance, Slice, advance
 
 _CONNECTING, _RECOUNTING = 10, 2  # seconds
 _SHARING_A_CORE = 4  # workers, when they spend most of their time waiting for a GPU
+_MOST_SHARING = 64  # more only wait longer, and each takes memory
 
 
 class Workers:
@@ -62,7 +63,7 @@ class _Processes(Workers):
 
     def __init__(self, cores: int, runs: int, gpu: Remote | None) -> None:
         self._cores, self._gpu = cores, gpu
-        self._size = min(cores * (_SHARING_A_CORE if gpu else 1), runs)
+        self._size = min(min(cores * _SHARING_A_CORE, _MOST_SHARING) if gpu else cores, runs)
         self._start()
 
     def _start(self) -> None:

@@ -56,14 +56,15 @@ def _scores(notes: Notes, experiment: Experiment) -> None:
     )
 
 
-def _memory(notes: Notes, experiment: Experiment, options: int) -> None:
-    learning = run.learning(experiment)
-    text = say.on_learning(learning, options)
+def _memory(notes: Notes, experiment: Experiment) -> None:
+    learning, moved = memory.survey(experiment)
+    if learning is None:
+        return
+    text = say.on_learning(learning, len(memory.options(experiment.task)))
     caption = "The share of choices that suit the environment. At a change, a learner is misled."
     notes.add(text, Table.of("Learning", caption, learning), learning=learning)
-    if not say.has_memory(learning, options):
+    if moved is None:
         return
-    moved = run.transplants(experiment)
     text = say.on_transplants(moved, experiment.circuit, experiment.task.motors.values())
     method = (
         "As a trial starts, these neurons take their states from a life in another environment."
@@ -220,8 +221,7 @@ def agent(
     tell("experiments")
     experiment = Experiment(subject, lifetimes, seed, threads=threads)
     with explained(task.name):
-        if options := memory.options(task):
-            _memory(notes, experiment, len(options))
+        _memory(notes, experiment)
         _scores(notes, experiment)
         _interventions(notes, experiment)
         if task.sensors:

@@ -83,18 +83,14 @@ def _examine(
 
 
 def _save(out: Path, subject: Any, findings: Findings, record: dict[str, Any]) -> None:
-    for name in record.get("figures", []):  # an earlier report's, which this one may not have
-        for stale in (out / "figures").glob("*"):
-            if stale.stem == name and name not in findings.report.figures:
-                stale.unlink()
-    record["figures"] = list(findings.report.figures)
+    earlier, record["figures"] = record.get("figures", []), list(findings.report.figures)
     files.write_json(out / RECORD, record)
     for name, value in findings.data.items():
         if isinstance(value, pd.DataFrame) and name not in findings.report.figures:
             files.write(out / f"{name}.csv", as_csv(value))
     if isinstance(subject, Agent | Circuit):
         files.write(out / "circuit.ode", to_ode(load_circuit(subject)))
-    findings.report.save(out)
+    findings.report.save(out, earlier)
 
 
 def dissect(

@@ -1,7 +1,6 @@
 """The film of a CTRNN agent: its lives, its interventions and its ancestors."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -142,15 +141,13 @@ def _take(
 
 
 def _sentences(study: Experiment) -> list[str]:
-    if not (options := len(memory.options(study.task))):
+    learning, moved = memory.survey(study)
+    if learning is None:
         fitness = study.run().scores()["fitness"].mean
         return [f"This agent's fitness is {fitness:.4g}, over {len(study.lifetimes)} fresh lives."]
-    learning = run.learning(study)
-    sentences = [say.on_learning(learning, options)]
-    if say.has_memory(learning, options):
-        with suppress(InputError):  # some lives offer no donor
-            moved = run.transplants(study)
-            sentences.append(say.on_transplants(moved, study.circuit, study.task.motors.values()))
+    sentences = [say.on_learning(learning, len(memory.options(study.task)))]
+    if moved is not None:
+        sentences.append(say.on_transplants(moved, study.circuit, study.task.motors.values()))
     return sentences
 
 
