@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/animat evolve thermotaxis
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.lint .venv/.test
 	$(BIN)/ruff check .
@@ -19,6 +19,8 @@ lint: .venv/.lint .venv/.test
 benchmark: .venv/.benchmark
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/dynamics.py
+	$(BIN)/python benchmarks/studies.py
+	$(BIN)/python benchmarks/sizes.py
 
 benchmark-gpu: .venv/.benchmark-gpu
 	$(BIN)/python benchmarks/gpu.py

@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
         return self.text(".4f")
 
 
-def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
+def average(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     """The mean per trial, from each lifetime's total and its number of trials.
 
     Trials of one life share a brain state, so the lifetime is the independent sample: this is
@@ -35,12 +35,14 @@ def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
         return Estimate(mean, math.nan, math.nan)
     error = np.std(totals - mean * counts, ddof=1) / counts.mean() / math.sqrt(n)
     margin = float(stdtrit(n - 1, 0.975) * error)
-    found = Estimate(mean, mean - margin, mean + margin)
-    return (
-        Estimate(*np.clip(found, 0, 1).tolist())
-        if ((totals >= 0) & (totals <= counts)).all()
-        else found
-    )  # a share
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def estimate(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
+    """The same, but within 0 and 1 if every sample is."""
+    totals, counts = np.broadcast_arrays(np.asarray(totals, float), np.asarray(counts, float))
+    found, is_share = average(totals, counts), ((totals >= 0) & (totals <= counts)).all()
+    return Estimate(*np.clip(found, 0, 1).tolist()) if is_share else found
 
 
 def difference(one: ArrayLike, other: ArrayLike) -> Estimate:

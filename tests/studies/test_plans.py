@@ -1,12 +1,13 @@
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import animat
-from animat.studies.plan import Condition, make_plan
+from animat.studies.plan import Condition, Stop, make_plan
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -80,6 +81,8 @@ def test_a_whole_number_names_the_same_condition_as_its_float():
         (f"grid.noise = {[0] * 2000}\ngrid.slope = {[1] * 2000}", "4,000,000 conditions"),
         ("\n".join(f"grid{'.a' * i}.x = [1]" for i in range(9)), "nested too deeply"),
         ("stop.fittness = 1", "Did you mean 'fitness'"),
+        ("[grid]\nseeds = 3", "move it above"),
+        ("[search]\nseeds = 3", "move it above"),
         ("version = 2", "upgrade"),
     ],
     ids=lambda text: text[:30],
@@ -89,12 +92,31 @@ def test_a_bad_file_is_explained(text, words):
         plan(f'task = "thermotaxis"\n{text}')
 
 
+def test_neither_letter_case_nor_the_order_of_factors_matters():
+    one = plan('Seeds = 2\n[Task]\nName = "Walker"\n[Grid]\nneurons = [3]\nsigma = [0.1]')
+    other = plan('seeds = 2\ntask = "walker"\n[grid]\nsigma = [0.1]\nneurons = [3]')
+    for part in "folder", "config":
+        assert getattr(one.conditions[0], part) == getattr(other.conditions[0], part)
+
+
+def test_a_stop_waits_for_the_last_stage():
+    history = np.array([[1, 0.95, 0], [2, 0.5, 0], [2, 0.91, 0]])
+    assert [Stop(fitness=0.9).met(history[:n], 2) for n in (1, 2, 3)] == [False, False, True]
+
+
 def test_an_option_cannot_silently_lose_to_the_grid():
     with pytest.raises(animat.InputError, match="set by both the command"):
         plan('task = "walker"\ngrid.circuit.neurons = [3, 4]', neurons=5)
 
 
-@given(st.lists(st.text(min_size=1, max_size=100), min_size=2, max_size=2, unique=True))
+@given(
+    st.lists(
+        st.text(st.characters(exclude_characters=","), min_size=1, max_size=100),
+        min_size=2,
+        max_size=2,
+        unique=True,
+    )
+)
 def test_any_two_names_get_safe_and_different_folders(names):
     one, other = (Condition({}, name, None).folder for name in names)
     assert one.casefold() != other.casefold()

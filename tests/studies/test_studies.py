@@ -55,6 +55,7 @@ def test_only_what_is_new_is_run(here, task_file, tmp_path, contents, monkeypatc
     )
     here(task_file, **GRID)
     assert len(ran) == 4
+    assert "4 finished runs" in repr(here(task_file, **GRID | {"seeds": 1}))
     here(task_file, **GRID, generations=5)
     here(task_file, **GRID, generations=5, out=tmp_path / "fresh")
     assert contents(tmp_path / "study") == contents(tmp_path / "fresh")

@@ -21,6 +21,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, _stop)
     # A study's process pool would complain, after Ctrl-C, of the locks that it then tidies away.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    # Dask logs a traceback on losing its scheduler, which we report in a line.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="animat")

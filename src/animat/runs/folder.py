@@ -26,6 +26,7 @@ from animat.simulation.check import digest
 
 FORMAT, VERSION = "animat-run", 1
 RECORD, HISTORY, _LOCK = "run.json", "history.csv", ".animat-lock"
+STUDY_RECORD = "study.json"
 _LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 _ELSEWHERE = "Choose another folder with --out."
 
@@ -164,6 +165,13 @@ def save(folder: Path, state: State) -> None:
         for start in range(0, len(state["history"]), 10_000):
             rows = enumerate(state["history"][start : start + 10_000].tolist(), start)
             file.write(b"".join(b"%d,%d,%.8g,%.8g\n" % (i, *row) for i, row in rows))
+
+
+def best_run_of(folder: Path) -> Path:
+    """The run folder that a study's agent came from. Any other folder stands for itself."""
+    if not (folder / STUDY_RECORD).is_file():
+        return folder
+    return folder / str(files.read_json(folder / STUDY_RECORD).get("best", ""))
 
 
 def chosen(source: TaskLike, out: PathLike | None) -> Path | None:

@@ -106,7 +106,8 @@ def from_section(section: Any, task: TaskLike | None) -> tuple[type[BaseTask], d
     if custom:
         raise InputError(
             f"Its task, {name!r}, is a user's own, and opening a file never runs code. "
-            "Name the run folder instead, or give the task's file with --task FILE.py."
+            "Name a run folder that has its task.py, or give the file with --task FILE.py. For a "
+            "class from a script or notebook, use animat.Agent.load(path, task=MyTask)."
         )
     if name.strip().lower() not in BUILT_IN:  # and so never a path
         raise unknown("built-in task", name, BUILT_IN)

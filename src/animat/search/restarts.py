@@ -53,5 +53,10 @@ class Restarts(Evolution):
         least = _LEAST_GAIN_IN_POLISH if self.polishing else _LEAST_GAIN
         return not after - before > least * abs(before)
 
+    def _candidates(self) -> Floats:
+        # This early, the mean of a distribution can be far worse than the best of its samples.
+        early = self.champions.lineage().values() if self.generation < _REVIEW_EVERY else []
+        return np.vstack([super()._candidates(), *early])
+
     def champion(self) -> Floats:
         return super().champion() if self.best is None else self.best

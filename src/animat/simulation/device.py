@@ -22,7 +22,7 @@ def _opened(process: int) -> Gpu:
 
 def gpu_for(device: str, *tasks: BaseTask) -> Gpu | None:
     """The GPU that `device` names, if any, provided that it can run the tasks."""
-    if device not in ("cpu", "cuda"):
+    if (device := str(device).strip().lower()) not in ("cpu", "cuda"):
         # Not `unknown`, which would take "gpu" for a misspelling of "cpu".
         raise InputError(f"There is no device {device!r}. Choose from: cpu, cuda.")
     if device == "cpu":

@@ -70,7 +70,7 @@ class Job(NamedTuple):
         if state and self.stop.met(state["history"][:-1], self.condition.task.stages):
             raise InputError(
                 f"{self.folder} has already run past this [stop], so it cannot be compared with "
-                "runs that obey it. Choose another folder with --out."
+                "runs that obey it. Remove it to run it again, or choose another folder with --out."
             )
         return state
 

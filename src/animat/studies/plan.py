@@ -33,18 +33,19 @@ Changes = dict[str, Any]
 
 
 class Stop(Settings):
-    """Ends a run before its last generation. A later, laxer rule lets it go on."""
+    """Ends a run early, in its last stage. A later, laxer rule lets it go on."""
 
     fitness: float | None = None
     """Once a generation's best is at least this."""
     last_stage: int | None = Field(None, ge=1)
-    """After this many generations of the last stage."""
+    """After this many generations."""
 
     def met(self, history: Floats, stages: int) -> bool:
         """Whether it would have ended a run at any generation of `history`."""
-        if self.fitness is not None and (history[:, 1] >= self.fitness).any():
+        best = history[history[:, 0] == stages, 1]
+        if self.fitness is not None and (best >= self.fitness).any():
             return True
-        return bool(self.last_stage and (history[:, 0] == stages).sum() >= self.last_stage)
+        return bool(self.last_stage and len(best) >= self.last_stage)
 
 
 class Test(Settings):
@@ -70,8 +71,8 @@ class Condition:
 
     @property
     def folder(self) -> str:
-        """A name that is safe on any file system, and that no other condition has."""
-        plain = self.name.replace(", ", ",")
+        """A name that is safe on any file system, whatever the order of the factors."""
+        plain = ",".join(sorted(self.name.split(", ")))
         safe = re.sub(r"[^a-z0-9_.,=+-]+", "_", plain.lower()).replace("_,", ",")[:80].strip("._-")
         return safe if safe == plain else f"{safe}_{hashlib.sha256(plain.encode()).hexdigest()[:6]}"
 
@@ -93,23 +94,24 @@ class Plan:
         """The least values that make a run successful."""
         return condition.config.search.goals if self.success is None else self.success
 
-    def tests(self) -> dict[str, Test]:
-        """By condition. By default a study of short runs gets short tests."""
-        searches = (each.config.search for each in self.conditions)
-        lives = max(s.generations * s.population * max(s.lifetimes) for s in searches)
-        usual = min(TEST_LIFETIMES, max(_FEWEST_TESTED, lives // _LIVES_FOR_EACH_TESTED))
-        return {
-            each.name: self.test.replace(
-                lifetimes=self.test.lifetimes or min(usual, each.config.task.test_lifetimes)
-            )
-            for each in self.conditions
-        }
+    def test_of(self, condition: Condition) -> Test:
+        """By default, short runs get a short test."""
+        search, most = condition.config.search, condition.config.task.test_lifetimes
+        lives = search.generations * search.population * max(search.lifetimes)
+        usual = min(TEST_LIFETIMES, most, max(_FEWEST_TESTED, lives // _LIVES_FOR_EACH_TESTED))
+        return self.test.replace(lifetimes=self.test.lifetimes or usual)
 
 
 def _table(what: str, value: Any) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"{what} should be a table, as in [{what}], but is {value!r:.60}.")
     return value
+
+
+def _require_in_place(key: str) -> None:
+    """TOML puts whatever follows a table's heading into that table."""
+    if (name := bare(key)) in PARTS and not key.lower().startswith("task."):
+        raise InputError(f"{name} is for the whole study: move it above the first [table].")
 
 
 def _changes(table: Mapping[str, Any]) -> Changes:
@@ -120,8 +122,10 @@ def _changes(table: Mapping[str, Any]) -> Changes:
             changes |= {f"{key.lower()}.{name}": each for name, each in value.items()}
         else:
             changes[key] = value
-    if "task.name" in changes:
-        changes["task"] = changes.pop("task.name")
+    for key in list(changes):
+        _require_in_place(key)
+        if key.lower() in ("task", "task.name"):
+            changes["task"] = changes.pop(key)
     return changes
 
 
@@ -141,7 +145,7 @@ Level = tuple[Any, str, Changes]  # what the table shows, what the name says, an
 def _factors(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Level]]]:
     """A factor is a list of one setting's values, or a table of named levels."""
     for key, values in grid.items():
-        name = prefix + key
+        _require_in_place(name := prefix + key)
         if isinstance(values, Mapping) and values:
             if name.lower() in _SECTIONS or not all(
                 isinstance(each, Mapping) for each in values.values()
@@ -208,7 +212,10 @@ def _conditions(
 
 def make_plan(content: Mapping[str, Any], changes: Mapping[str, Any], home: Path) -> Plan:
     """`changes` come before the file's own settings, and paths in it start from `home`."""
-    content = {"format": FORMAT, "version": VERSION, **content}
+    lowered = {key.lower(): value for key, value in content.items()}
+    if len(lowered) < len(content):
+        raise InputError("It has one part twice, in different letter case: keep one.")
+    content = {"format": FORMAT, "version": VERSION, **lowered}
     files.require_format(content, FORMAT, VERSION)
     if "seed" in content:
         raise InputError(_NOT_ONE_SEED)
@@ -237,8 +244,9 @@ def make_plan(content: Mapping[str, Any], changes: Mapping[str, Any], home: Path
                 raise InputError(f"{key} is set by both {owner} and the grid's {factor}: keep one.")
     base = _changes({key: content[key] for key in sorted(_SECTIONS & content.keys())})
     conditions = list(_conditions(base | _changes(settings), factors, options.paper, home))
-    name, count = Counter(each.name for each in conditions).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"The grid has {name} twice: keep one.")
+    seen: dict[str, Condition] = {}
+    for each in conditions:
+        if seen.setdefault(each.folder, each) is not each:
+            raise InputError(f"The grid has {each.name} twice: keep one.")
     stop, test = (_table(part, content.get(part, {})) for part in ("stop", "test"))
     return Plan(conditions, seeds, Stop(**stop), Test(**test), options.success, options.compare)

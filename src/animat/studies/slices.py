@@ -97,11 +97,10 @@ def _problem(parcel: Parcel, threads: int) -> Problem:
 
 
 def _stops(stop: Stop, evolution: Evolution) -> bool:
-    if stop.fitness is None and stop.last_stage is None:
-        return False
-    # Only the last stage needs more than the newest generation.
-    counting = stop.last_stage and evolution.stage == evolution.problem.stages
-    return stop.met(evolution.history(0 if counting else 1), evolution.problem.stages)
+    stages = evolution.problem.stages
+    if stop.last_stage and evolution.stage == stages:
+        return stop.met(evolution.history(), stages)
+    return stop.fitness is not None and stop.met(evolution.history(last=1), stages)
 
 
 def advance(work: Slice) -> Advance:

@@ -18,7 +18,7 @@ from animat.studies.plan import MOST_EXAMINED, Plan, make_plan
 from animat.studies.results import Study
 from animat.workflows.families import family_of
 
-FORMAT, VERSION, RECORD = "animat-study", 1, "study.json"
+FORMAT, VERSION, RECORD = "animat-study", 1, folder.STUDY_RECORD
 
 
 def _checked_measures(plan: Plan) -> list[str]:
@@ -33,10 +33,14 @@ def _checked_measures(plan: Plan) -> list[str]:
                 config.task.under(plan.test.protocol)
             own = family.measures(config.task)
             for name in {*plan.bars(each)} - {*own, *tables.OUTCOMES}:
-                raise unknown("measure of success called", name, [*own, *tables.OUTCOMES])
+                raise unknown("measure of success called", name, {*own, *tables.OUTCOMES})
+            if plan.bars(each).get("stage", 0) > (last := config.task.stages):
+                raise InputError(f"Success needs a stage beyond the last, which is {last}.")
             measures |= dict.fromkeys(map(tables.column_of, own))
-    for name in {*plan.compare} - {*measures, *tables.OUTCOMES}:
-        raise unknown("measure to compare called", name, [*measures, *tables.OUTCOMES])
+    for name in {*plan.compare} - (
+        known := {*measures, *tables.OUTCOMES, *tables.ANATOMY} - {"memory_neurons"}
+    ):
+        raise unknown("measure to compare called", name, known)
     return list(measures)
 
 
@@ -44,7 +48,7 @@ def _carry_out(
     plan: Plan, measures: list[str], out: Path, scheduler: Any, threads: int | None, line: Progress
 ) -> Study:
     """Runs whatever is left of `plan` in a claimed folder."""
-    tests = plan.tests()
+    tests = {each.name: plan.test_of(each) for each in plan.conditions}
     jobs = {
         each.name: [
             Job(
@@ -88,6 +92,7 @@ def run_study(
         files.write_json(out / RECORD, record)
         result = _carry_out(plan, measures, out, scheduler, threads, line)
         result.save()
+        files.write_json(out / RECORD, record := record | {"best": result.best_run.folder})
         line.update("writing the report", now=True)
         result.report.save(out, record.get("figures", []))
         files.write_json(out / RECORD, record | {"figures": list(result.report.figures)})

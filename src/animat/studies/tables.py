@@ -16,8 +16,8 @@ from animat.studies.plan import Condition, Plan
 
 # What any run has, besides its task's measures.
 OUTCOMES = "fitness", "stage", "generations_run", "restarts", "late_best", "late_mean"
-_ANATOMY = "fastest_tau", "slowest_tau", "memory_neurons", "memory_tau", "attractors"
-_OURS = {"condition", "seed", "successful", "folder", "error", *OUTCOMES[1:], *_ANATOMY}
+ANATOMY = "fastest_tau", "slowest_tau", "memory_neurons", "memory_tau", "attractors"
+_OURS = {"condition", "seed", "successful", "folder", "error", *OUTCOMES[1:], *ANATOMY}
 _POINTS = 600  # in a curve
 _MOST_FOR_ALL_PAIRS = 6  # levels of a factor; with more, only neighbours are compared
 
@@ -31,7 +31,7 @@ def _anatomy(time_constants: list[float], memory_neurons: list[int], attractors:
     slowest = max((time_constants[i - 1] for i in memory_neurons), default=math.nan)
     names = " ".join(map(str, memory_neurons)) or "none"
     values = min(time_constants), max(time_constants), names, slowest, attractors
-    return dict(zip(_ANATOMY, values, strict=True))
+    return dict(zip(ANATOMY, values, strict=True))
 
 
 def _outcome(job: Job, bars: Mapping[str, float]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def summary_table(runs: pd.DataFrame, measures: Iterable[str]) -> pd.DataFrame:
         runs.groupby("condition", sort=False), ["successful", *measures]
     ):
         if len(sample := _sample(group, measure)):
-            summarise = statistics.proportion if measure == "successful" else statistics.estimate
+            summarise = statistics.proportion if measure == "successful" else statistics.average
             rows.append((name, measure, len(sample), *summarise(sample)))
     return pd.DataFrame(rows, columns=["condition", "measure", "runs", "mean", "low", "high"])
 

@@ -8,6 +8,7 @@ from animat.report import study as shown
 from animat.report.comparison import comparison_figure
 from animat.report.page import Page, Table
 from animat.studies import tables
+from animat.studies.jobs import RESULT
 from animat.studies.plan import MOST_EXAMINED
 from animat.workflows.families import family_of
 
@@ -22,7 +23,10 @@ def sentences(study: Study) -> list[str]:
     rules = {shown.rule(plan.bars(each)) for each in plan.conditions}
     lines = [shown.finding(study.summary, plan.compare[0]), *sorted(filter(None, rules))]
     lines += shown.on_effects(study.effects, plan.compare[0])
-    lines.append(f"The best agent is in {best.folder}. {study.scores.verdict}")
+    lines.append(f"The best agent is in {study.folder / best.folder}. {study.scores.verdict}")
+    finished = sum(1 for _ in study.folder.glob(f"runs/*/*/{RESULT}"))
+    if (others := finished - len(study.ranked)) > 0:
+        lines.append(f"Left out, since this plan does not name them: {others:,} finished runs.")
     if study.failed:
         first = study.runs[study.runs.error != ""].iloc[0]
         lines.append(
@@ -34,12 +38,9 @@ def sentences(study: Study) -> list[str]:
 
 def conditions(study: Study) -> Table:
     measures = dict.fromkeys([*study.plan.compare, *study.measures])
-    tested = study.job(study.best_run).test
-    assert tested
-    caption = (
-        f"Means over seeds, with 95% intervals. Each run's agent was tested on "
-        f"{tested.lifetimes:,} fresh lifetimes."
-    )
+    sizes = sorted({study.plan.test_of(each).lifetimes or 0 for each in study.plan.conditions})
+    size = " to ".join(dict.fromkeys(f"{sizes[end]:,}" for end in (0, -1)))
+    caption = f"Means over seeds, with 95% intervals. Each agent was tested on {size} fresh lives."
     return Table("Conditions", caption, shown.rows(study.summary, measures, _MOST_ROWS))
 
 
@@ -78,6 +79,7 @@ def page(study: Study) -> Page:
     flat = [each.config.flat() for each in study.plan.conditions]
     common = {k: v for k, v in flat[0].items() if all(f.get(k) == v for f in flat)}
     finding, *details = sentences(study)
+    seeds = len(study.plan.seeds)
     count = f"{len(flat):,} condition{'s' * (len(flat) > 1)}"
-    title = f"animat study: {count} by {len(study.plan.seeds):,} seeds"
+    title = f"animat study: {count} by {seeds:,} seed{'s' * (seeds > 1)}"
     return Page(title, finding, details, evidence, common | {"seed": study.plan.seeds[:100]})

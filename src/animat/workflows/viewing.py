@@ -104,7 +104,7 @@ def cast_of(
         champions = _champions(source.config, source._evolution.champions, changes)
         return Cast(changed_agent(source.agent, changes), champions)
     agent = changed_agent(as_agent(source, task), changes)
-    run = Path(source).expanduser() if isinstance(source, str | Path) else None
+    run = folder.best_run_of(Path(source).expanduser()) if isinstance(source, str | Path) else None
     if run is None or not (run / folder.RECORD).is_file():
         return Cast(agent, None)
     record = files.read_json(run / folder.RECORD)
