@@ -64,6 +64,8 @@ class Thermotaxis(Task):
             "coarseness": 2.5,
         },
     }
+    # The paper gives no rates. docs/thermotaxis.md has how these were chosen.
+    paper: ClassVar = {"search": {**Task.paper["search"], "mutation": 0.05, "infection": 0.9}}
 
     class Trial(NamedTuple):
         duration: Number
