@@ -99,6 +99,11 @@ class Lifetimes:
         return np.add.reduceat(np.where(self.scored, values, 0), self.first[:-1], -1, float)
 
 
+def affordable(lifetimes: int, neurons: int) -> int:
+    """Fewer lifetimes for a circuit of over 16 neurons, since a step costs their square."""
+    return min(lifetimes, max(20, lifetimes * 16**2 // neurons**2))
+
+
 def batches(
     task: Task,
     count: int,

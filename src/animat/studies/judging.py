@@ -12,9 +12,10 @@ from animat.runs.scores import Scores
 from animat.simulation import BaseTask, Task
 from animat.simulation.mistakes import explained
 from animat.studies.plan import Test
+from animat.workflows.regimes import effort
 from animat.workflows.testing import test
 
-_LIFETIMES, _STARTS = 100, 30
+_LIFETIMES = 100
 
 
 def placed(agent: Any, plan: Test, task: BaseTask, generations: int) -> Any:
@@ -57,10 +58,11 @@ def memory_neurons(agent: Agent, threads: int | None) -> list[int]:
 def anatomy(agent: Any, threads: int | None) -> dict[str, Any]:
     if not isinstance(agent, Agent):
         return {}
+    starts, duration = effort(agent.circuit)
     with explained(agent.task.name):
         remembering = memory_neurons(agent, threads)
     return {
         "time_constants": agent.circuit.time_constants.tolist(),
         "memory_neurons": remembering,
-        "attractors": len(dynamics.attractors(agent.circuit, starts=_STARTS)),
+        "attractors": len(dynamics.attractors(agent.circuit, starts=starts, duration=duration)),
     }

@@ -19,14 +19,14 @@ from animat.search.problem import Floats
 from animat.settings import Settings, Several, checked_seed, whole_number
 from animat.simulation import BaseTask
 from animat.simulation.lifetimes import MOST_LIFETIMES
-from animat.workflows.evolving import TEST_LIFETIMES
+from animat.workflows.evolving import usual_test
 
 FORMAT, VERSION = "animat-study-plan", 1
 MOST_RUNS, MOST_CONDITIONS = 100_000, 2000
 MOST_EXAMINED = 30  # circuits in each condition
 PARTS = {"seeds", "first_seed", "paper", "grid", "stop", "test", "success", "compare"}
 _SECTIONS = {"task", "circuit", "search"}
-_LIVES_FOR_EACH_TESTED, _FEWEST_TESTED = 200, 8
+_FEWEST_TESTED = 8  # lifetimes
 _NOT_ONE_SEED = "A study has seeds, and not a seed: write seeds = 10, or a list."
 
 Changes = dict[str, Any]
@@ -95,10 +95,7 @@ class Plan:
         return condition.config.search.goals if self.success is None else self.success
 
     def test_of(self, condition: Condition) -> Test:
-        """By default, short runs get a short test."""
-        search, most = condition.config.search, condition.config.task.test_lifetimes
-        lives = search.generations * search.population * max(search.lifetimes)
-        usual = min(TEST_LIFETIMES, most, max(_FEWEST_TESTED, lives // _LIVES_FOR_EACH_TESTED))
+        usual = usual_test(condition.config, _FEWEST_TESTED)
         return self.test.replace(lifetimes=self.test.lifetimes or usual)
 
 

@@ -18,6 +18,7 @@ from animat.report.page import Table
 from animat.report.style import Exhibit
 from animat.runs.agent import Agent
 from animat.simulation import Task
+from animat.simulation.lifetimes import affordable
 from animat.simulation.mistakes import explained
 from animat.simulation.rows import numbered
 from animat.workflows.portrait import circuit_figures
@@ -106,7 +107,8 @@ def _interventions(notes: Notes, experiment: Experiment) -> None:
             worlds.drop(columns="kind"),
         )
         notes.add(" ".join(say.on_variants(worlds)), table, variants=worlds)
-    lesions = run.lesions(experiment)
+    lives = experiment.lives[: affordable(len(experiment.lifetimes), experiment.circuit.neurons)]
+    lesions = run.lesions(experiment.scripting(lives))
     notes.add(
         text := say.on_lesions(lesions), figures.lesion_figure(lesions, text), lesions=lesions
     )

@@ -25,6 +25,7 @@ from animat.runs.task_files import TaskLike
 from animat.search import Evolution
 from animat.search.problem import Floats
 from animat.simulation.device import on_device
+from animat.simulation.lifetimes import affordable
 from animat.workflows.families import family_of
 from animat.workflows.testing import test
 
@@ -37,6 +38,7 @@ _CHECKPOINT_EVERY = 2.0  # seconds
 _SAVING_SHARE = 0.02  # of the time, at most: a long history is slow to write
 _MOST_MARKS = 30
 TEST_LIFETIMES = 1000  # at most; `animat test` does the full test
+_FEWEST_TESTED, _LIVES_FOR_EACH_TESTED = 100, 200
 
 
 def history_frame(history: Floats) -> pd.DataFrame:
@@ -189,6 +191,14 @@ def evolved(
         yield evolution
 
 
+def usual_test(config: Config, fewest: int) -> int:
+    """Lifetimes for the test that ends a run, so that it does not outweigh a short one."""
+    search = config.search
+    lives = search.generations * search.population * max(search.lifetimes)
+    most = affordable(TEST_LIFETIMES, config.circuit.neurons if config.circuit else 1)
+    return min(config.task.test_lifetimes, most, max(fewest, lives // _LIVES_FOR_EACH_TESTED))
+
+
 def champion(config: Config, evolution: Evolution) -> Any:
     """The agent to report, in the last generation's world."""
     last_world = config.task.in_generation(evolution.generation - 1)
@@ -209,7 +219,7 @@ def evolve_config(
         agent = champion(config, evolution)
         if out:
             agent.save(out / AGENT_FILE)
-        lifetimes = min(TEST_LIFETIMES, config.task.test_lifetimes)
+        lifetimes = usual_test(config, _FEWEST_TESTED)
         scores = test(
             agent, lifetimes=lifetimes, seed=config.seed, threads=threads, progress=progress
         )

@@ -26,6 +26,15 @@ class Landscape(NamedTuple):
     plane: dynamics.PhasePlane | None
 
 
+def effort(circuit: Circuit) -> tuple[int, float]:
+    """How many starts to follow to their attractors, and for how long.
+
+    A step costs the square of the neurons, so a large circuit gets less of both.
+    """
+    share = min(1, _LARGE / circuit.neurons)
+    return max(10, round(_STARTS * share)), 500 * share * float(circuit.time_constants.max())
+
+
 def regimes(circuit: Circuit, task: Task | None, lives: pd.DataFrame | None) -> dict[str, Regime]:
     """The task's own or, failing that, each sensor's range in life or a current into neuron 1."""
     sensors = list(circuit.sensor_weights)
@@ -66,7 +75,7 @@ def _lived(lives: pd.DataFrame, inputs: Mapping[str, float], circuit: Circuit) -
     """Some of the states that life holds when the senses are close to `inputs`."""
     near = _near(lives, {name: inputs.get(name, 0) for name in circuit.sensor_weights})
     states: Floats = lives.loc[near, numbered("state", circuit.neurons)].dropna().to_numpy()
-    return states[:: len(states) // _STARTS + 1]
+    return states[:: len(states) // effort(circuit)[0] + 1]
 
 
 def landscape(
@@ -80,12 +89,15 @@ def landscape(
     outputs = [b.outputs for diagram in diagrams.values() for b in diagram.branches]
     spread = np.ptp(np.vstack(outputs or [np.zeros(circuit.neurons)]), axis=0)
     telling, frames = sorted((np.argsort(-spread, kind="stable")[:4] + 1).tolist()), []
+    starts, duration = effort(circuit)
     for title, regime in chosen.items():
         inputs = _typical(regime, circuit, lives)
         lived = np.empty((0, circuit.neurons)) if lives is None else _lived(lives, inputs, circuit)
         # One call for both kinds of start, so that they are sorted among the same attractors.
-        anywhere = random_states(tabulate(circuit, inputs), _STARTS, seed)
-        basins = dynamics.basins(circuit, inputs, starts=np.vstack([anywhere, lived]))
+        anywhere = random_states(tabulate(circuit, inputs), starts, seed)
+        basins = dynamics.basins(
+            circuit, inputs, starts=np.vstack([anywhere, lived]), duration=duration
+        )
         frame = basins.frame().drop(columns="share")
         if basins.unsettled > 0.5 or frame.empty:
             frame = pd.concat([frame, pd.DataFrame({"kind": ["none reached"]})], ignore_index=True)
@@ -96,8 +108,8 @@ def landscape(
             "inputs",
             ", ".join(f"{k} = {v:.3g}" for k, v in sorted(inputs.items()) if v) or "none",
         )
-        frame.insert(3, "from_anywhere", reached[:_STARTS].mean(axis=0))
-        frame.insert(4, "from_life", reached[_STARTS:].mean(axis=0) if len(lived) else np.nan)
+        frame.insert(3, "from_anywhere", reached[:starts].mean(axis=0))
+        frame.insert(4, "from_life", reached[starts:].mean(axis=0) if len(lived) else np.nan)
         frames.append(frame)
     inputs = _typical(next(iter(chosen.values())), circuit, lives)
     plane = None
