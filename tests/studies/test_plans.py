@@ -124,6 +124,7 @@ def test_any_two_names_get_safe_and_different_folders(names):
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
-def test_the_examples_run(path, here):
+def test_the_examples_run(path, here, monkeypatch):
+    monkeypatch.setattr("animat.studies.studying.MOST_EXAMINED", 0)
     study = here(path, seeds=1, generations=1, population=4, **{"test.lifetimes": 1})
     assert len(study.runs) == len(study.plan.conditions) and not study.failed
