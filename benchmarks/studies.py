@@ -1,9 +1,15 @@
 """Times studies: two workers against one, and the overhead and memory of many tiny runs."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 from sizes import measured
+from speed import evaluation, in_turns
+
+from animat.simulation.lifetimes import draw
+from animat.tasks import Thermotaxis
 
 TINY = {"generations": 2, "population": 4, "lifetimes": 1}
 PLAN = """
@@ -17,14 +23,20 @@ test.lifetimes = 20
 def command(folder, plan, *options):
     """Seconds, and the peak megabytes of the largest process."""
     (file := Path(folder, "plan.toml")).write_text(plan)
-    out = tempfile.mkdtemp(dir=folder)
+    shutil.rmtree(out := Path(folder, "out"), ignore_errors=True)
     words = ["-m", "animat", "study", file, "--out", out, *map(str, options)]
     return measured(words, folder)[:2]
 
 
 def workers(folder):
-    one, two = (command(folder, PLAN, "--seeds", 12, "--threads", n)[0] for n in (1, 2))
-    print(f"12 runs: {one:.0f} s on one worker and {two:.0f} s on two, or {one / two:.2f}x")
+    one, two = (command(folder, PLAN, "--seeds", 8, "--threads", n)[0] for n in (1, 2))
+    print(f"8 runs: {one:.0f} s on one worker and {two:.0f} s on two, or {one / two:.2f}x")
+    task, histories = Thermotaxis(), Path(folder, "out").rglob("history.csv")
+    stages = pd.concat(map(pd.read_csv, histories)).stage
+    steps = {s: draw(task, 2000, (0,), s).steps.sum() / 2000 for s in set(stages)}
+    rate = stages.map(steps).sum() * 2 * 50 * 50 / two / 1e6
+    (kernel,) = in_turns(evaluation(task, 4, threads=2))
+    print(f"From start to end, {rate:.0f} M steps/s: {rate / kernel:.0%} of the kernel's")
 
 
 def tiny_runs(folder):

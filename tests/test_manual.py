@@ -49,7 +49,7 @@ def small(monkeypatch):
         yield
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_run(page, cli, small, learner):
     task_files.write_template(Path("my_task.py"))
     Path("cpg.ns").write_text("3 " + "1 " * 18)

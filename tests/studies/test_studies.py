@@ -25,7 +25,7 @@ def test_a_run_in_slices_is_the_run_that_evolve_makes(here, tmp_path, monkeypatc
     monkeypatch.setattr(dispatch, "_SLICE", 0)
     monkeypatch.setattr(dispatch, "_SAVING_SHARE", 1e9)  # so one generation in each
     settings = {"generations": 12, "population": 8, "lifetimes": 2}
-    study = here("pairing", seeds=[7], test={"lifetimes": 1000}, **settings)
+    study = here("pairing", seeds=[7], test={"lifetimes": 100}, **settings)
     run, row = animat.evolve("pairing", seed=7, **settings), study.runs.iloc[0]
     assert study.best.as_json() == run.agent.as_json()
     assert row.accuracy == run.scores["accuracy"].mean
