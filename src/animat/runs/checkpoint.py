@@ -1,5 +1,6 @@
 """A search's state on disk: NumPy arrays and JSON in a zip file, with no pickles."""
 
+import io
 import json
 import warnings
 import zipfile
@@ -22,7 +23,17 @@ def save(folder: Path, state: State) -> None:
     if (folder / NEWEST).exists():
         (folder / NEWEST).replace(folder / PREVIOUS)
     with files.replacing(folder / NEWEST) as file:
-        np.savez(file, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+        # The JSON goes last, so that damage to the zip's index cannot hide an array but not it.
+        np.savez(file, allow_pickle=False, **arrays, json=np.frombuffer(text.encode(), np.uint8))
+
+
+def _read(path: Path) -> State:
+    with zipfile.ZipFile(path) as archive:
+        # Whole members, since NumPy reads only what a header claims, and may miss the checksum.
+        members = {Path(each).stem: io.BytesIO(archive.read(each)) for each in archive.namelist()}
+    state: State = {name: np.load(data, allow_pickle=False) for name, data in members.items()}
+    state |= json.loads(state.pop("json").tobytes())
+    return state
 
 
 def load(folder: Path, resuming: bool = True) -> State | None:
@@ -34,10 +45,8 @@ def load(folder: Path, resuming: bool = True) -> State | None:
         if not path.exists():
             continue
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                state = dict(archive)
-            state |= json.loads(state.pop("json").tobytes())
-        except (zipfile.BadZipFile, ValueError, EOFError, KeyError, NotImplementedError, OSError):
+            state = _read(path)
+        except Exception:  # damage can lead the zip reader to any of its codecs' errors
             if resuming:
                 warnings.warn(f"{path} is damaged, so the run repeats what it held.", stacklevel=1)
                 path.replace(path.with_suffix(".damaged"))
