@@ -1,7 +1,9 @@
 import json
+import warnings
 
 import pytest
-from hypothesis import given
+import tomli_w
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import animat
@@ -34,6 +36,58 @@ def test_save_then_load_is_exact(tmp_path_factory, agent):
     assert animat.Agent.load(folder / "a.json") == agent
     agent.save(folder / "a.ns")
     assert animat.Agent.load(folder / "a.ns", agent.task) == agent
+
+
+@given(agent=agents(), source=st.data())
+def test_an_ns_file_may_be_laid_out_in_any_way(tmp_path_factory, agent, source):
+    agent.save(path := tmp_path_factory.mktemp("é x") / "A.NS")
+    gaps = st.text(" \t\r\n", min_size=1, max_size=3)
+    forms = st.sampled_from(["{!r}", "{:.17e}", "{:+.17E}", "{:.17g}"])
+    numbers = map(float, path.read_text().split())
+    text = "".join(source.draw(gaps) + source.draw(forms).format(each) for each in numbers)
+    path.write_bytes(text.encode(source.draw(st.sampled_from(["utf-8", "utf-8-sig"]))))
+    assert beer.read(path) == agent.circuit
+
+
+@given(
+    words=st.lists(
+        st.sampled_from(["1", "2", "0", "-1", ".5", "1e9", "1e999", "nan", "1,5", "x"]), max_size=12
+    )
+)
+def test_any_ns_file_loads_or_is_refused_clearly(tmp_path_factory, words):
+    (path := tmp_path_factory.mktemp("a") / "a.ns").write_text(" ".join(words))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of the values that are left over
+            assert beer.read(path).neurons == float(words[0])
+    except animat.InputError as error:
+        assert str(path) in str(error)
+
+
+@settings(max_examples=300)
+@given(name=st.sampled_from(list(BUILT_IN)), source=st.data())
+def test_a_damaged_config_survives_saving_or_is_refused_clearly(tmp_path_factory, name, source):
+    content = configure(name, {}).as_dict()
+    tables = [content, *(part for part in content.values() if isinstance(part, dict))]
+    part = source.draw(st.sampled_from(tables))
+    junk = st.recursive(
+        st.booleans()
+        | st.floats()
+        | st.integers(-2, 20)
+        | st.integers()
+        | st.text("a1.", max_size=3),
+        lambda inner: (
+            st.lists(inner, max_size=3) | st.dictionaries(st.text("a1."), inner, max_size=2)
+        ),
+        max_leaves=4,
+    )
+    part[source.draw(st.sampled_from([*part, "start", "extra"]))] = source.draw(junk)
+    (path := tmp_path_factory.mktemp("a") / "a.toml").write_text(tomli_w.dumps(content))
+    try:
+        config = configure(path, {})
+    except animat.InputError:
+        return
+    path.write_text(config.as_toml())
+    assert configure(path, {}) == config
 
 
 @given(source=st.data())

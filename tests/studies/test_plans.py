@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import animat
@@ -121,6 +121,37 @@ def test_any_two_names_get_safe_and_different_folders(names):
     one, other = (Condition({}, name, None).folder for name in names)
     assert one.casefold() != other.casefold()
     assert Path(one).parts == (one,) and one != ".." and one.isascii() and len(one) < 100
+
+
+@settings(max_examples=300)
+@given(source=st.data())
+def test_a_damaged_plan_is_read_or_refused_clearly(source):
+    content = tomllib.loads("""
+        seeds = 2
+        first_seed = 1
+        paper = false
+        compare = "speed"
+        task = { name = "walker", duration = 50 }
+        search = { generations = 3 }
+        stop = { fitness = 1 }
+        test = { lifetimes = 2 }
+        success = { speed = 0.5 }
+        grid = { neurons = [3, 4], kind = { a = { sigma = 0.1 }, b = {} } }
+    """)
+    tables = [content, content["grid"]["kind"], *(v for v in content.values() if type(v) is dict)]
+    part, words = source.draw(st.sampled_from(tables)), st.sampled_from(["", ".", "a", "task"])
+    junk = st.recursive(
+        st.booleans() | st.floats() | st.integers(-2, 9) | words | st.dates(),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner),
+        max_leaves=4,
+    )
+    part[source.draw(st.sampled_from([*part, "Seeds", "extra"]))] = source.draw(junk)
+    try:
+        found = make_plan(content, {}, Path())
+    except animat.InputError:
+        return
+    assert found.seeds and {each.config.task.name for each in found.conditions} == {"walker"}
+    assert len({each.folder for each in found.conditions}) == len(found.conditions)
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)

@@ -57,7 +57,7 @@ def subject_of(
 ) -> Any:
     """An agent with its task's settings changed, or the bare circuit of a `.ns` file."""
     if isinstance(source, str | Path) and task is None and beer.is_ns(Path(source)):
-        source = beer.read(Path(source))
+        source = beer.read(Path(source).expanduser())
     if not isinstance(source, Circuit):
         return changed_agent(as_agent(source, task), changes)
     if changes:
