@@ -4,6 +4,7 @@ import pytest
 import animat
 from animat.lanes.noise import random_keys, random_word
 from animat.papers import damoulas2005
+from animat.papers.claims import Claims
 from animat.search import Occasion, Search
 from animat.valency import Valency, learning
 from animat.valency import genome as encoding
@@ -177,10 +178,10 @@ def test_the_claims_rules_on_made_up_runs():
         "strict": steady,
         "strict-mean": failing,
     }
-    assert all(check.holds for checks in damoulas2005.checks(results).values() for check in checks)
+    assert Claims(damoulas2005.checks(results), False).summary.startswith("10 of 10 ")
     swapped = {"1a": runs(5, 3, 700), "1b": runs(5, sawtooth.ravel(), 700), "2": runs(20, 19, 3600)}
     claims = damoulas2005.checks(dict.fromkeys(results, swapped))
-    assert not any(all(check.holds for check in checks) for checks in claims.values())
+    assert Claims(claims, False).summary.startswith("0 of 10 ")
 
 
 def test_an_agent_is_judged_in_its_own_world():

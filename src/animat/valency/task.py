@@ -126,7 +126,7 @@ class Valency(Inversion):
 
     def verdict(self, scores: Mapping[str, Mapping[str, Estimate]]) -> str:
         worlds = [
-            f"{each['fitness'].mean:.1f} in the {name} world" for name, each in scores.items()
+            f"{each['fitness'].mean:.3g} in the {name} world" for name, each in scores.items()
         ]
         best = "" if self.optimum is None else f", where the best possible is {self.optimum:.3g}"
         kind = "learner" if self.learns else "agent, which cannot learn,"
