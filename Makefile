@@ -20,6 +20,7 @@ benchmark: .venv/.benchmark
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/dynamics.py
 	$(BIN)/python benchmarks/studies.py
+	$(BIN)/python benchmarks/viewing.py
 	$(BIN)/python benchmarks/sizes.py
 
 benchmark-gpu: .venv/.benchmark-gpu
