@@ -9,6 +9,9 @@ from pytest import approx
 
 from animat import dynamics
 from animat.circuit import Circuit
+from animat.dynamics import cycles
+from animat.dynamics.field import tabulate
+from animat.dynamics.flow import Flow
 
 HERE = Path(__file__).parent
 EVOLVED = HERE.parents[2] / "shared/reference/third-party/dynamics-evolved.json"
@@ -128,6 +131,15 @@ def test_chaos():
         with pytest.raises(dynamics.NoCycleError, match="neither settled nor repeated"):
             dynamics.limit_cycle(circuit, start)
     assert found.unsettled == 1 and not found.attractors
+
+
+def test_only_a_loop_that_may_be_stable_is_worth_shooting_at():
+    chaotic, expected = load(CASES["three_neuron_chaos"])
+    oscillator, _ = load(CASES["two_neuron_oscillator"])
+    long = 20 / expected["lyapunov_max"]
+    for circuit, start, repels in (chaotic, np.zeros(3), True), (oscillator, np.zeros(2), False):
+        flow = Flow(tabulate(circuit, None), 1e-8)
+        assert cycles._repels(flow, flow.advance(start, long), long) == repels
 
 
 @pytest.mark.skipif(not EVOLVED.exists(), reason="the evolved circuit is not ours to copy")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 ARRIVED = 1e-3  # this near a stable equilibrium, a trajectory has settled
 _CLOSE = 1e-2  # a return this near, for the size of the loop, is worth solving from
 _EXACT = 1e-6  # and a start this near a cycle is on it
+_MOST_GROWTH = 3  # the logarithm of a displacement's, in a loop near a stable cycle
 _MOST_LOOPS = 8  # round a cycle that has doubled its period
 
 
@@ -69,6 +70,12 @@ def _returns(flow: Flow, state: Floats, duration: float) -> list[tuple[float, fl
     return list(zip((times[i] + share * np.diff(times)[i])[close], size[close], strict=True))
 
 
+def _repels(flow: Flow, state: Floats, period: float) -> bool:
+    """Whether one displacement still grows in a second loop. Shooting would follow n of them."""
+    state, direction, _ = flow.tangents(state, np.cos(np.arange(len(state)))[None], period)
+    return bool(flow.tangents(state, direction, period)[2][0] > _MOST_GROWTH)
+
+
 def _shoot(table: Floats, guess: Floats, period: float, reach: float) -> LimitCycle | None:
     """Solves for a state within `reach` of `guess` that returns to itself."""
     flow, n = Flow(table, 1e-11), len(guess)
@@ -97,20 +104,28 @@ def _shoot(table: Floats, guess: Floats, period: float, reach: float) -> LimitCy
     return LimitCycle(period, *flow.trajectory(state, period), multipliers)
 
 
-def attractor_near(table: Floats, state: Floats, window: float) -> Equilibrium | LimitCycle | None:
-    """The attractor that `state` has all but reached, if it is a point or repeats in `window`."""
+def attractor_near(
+    table: Floats, state: Floats, window: float, unstable_too: bool = False
+) -> Equilibrium | LimitCycle | None:
+    """The attractor that `state` has all but reached, if it is a point or repeats in `window`.
+
+    With `unstable_too`, an unstable cycle counts if `state` is exactly on it.
+    """
     root = root_near(table, state, iterations=8)
     if root is not None and np.abs(root - state).max() < ARRIVED * state_scale(table):
         [point] = classified(table, root[None])
         if point.stable or np.abs(root - state).max() < 1e-12:
             return point
-    for period, size in _returns(Flow(table, 1e-8), state, window)[:3]:
+    flow = Flow(table, 1e-8)
+    for period, size in _returns(flow, state, window)[:3]:
+        if not unstable_too and _repels(flow, state, period):
+            continue
         cycle = _shoot(table, state, period, 10 * _CLOSE * size)
         if cycle is None:
             continue
         # Chaos shadows unstable cycles, so one counts only if we are still on it a loop later.
         drift = np.abs(cycle.orbit[0] - state).max() * abs(cycle.multipliers[0])
-        if cycle.stable or drift < _EXACT * size:
+        if cycle.stable or (unstable_too and drift < _EXACT * size):
             return cycle
     return None
 
@@ -132,12 +147,10 @@ def limit_cycle(
     duration, flow = checked_duration(table, duration, 4000), Flow(table, 1e-8)
     windows = list(doubling(table, duration))
     # First from the start itself, before the trajectory can drift off an unstable cycle.
-    found = attractor_near(table, state, duration / 8)
+    found = attractor_near(table, state, duration / 8, unstable_too=True)
     while found is None and windows:
         state = flow.advance(state, window := windows.pop(0))
         found = attractor_near(table, state, window)
-        if isinstance(found, LimitCycle) and not found.stable:
-            found = None  # a passing visit
     if isinstance(found, LimitCycle):
         return found
     if found is None:
