@@ -47,7 +47,7 @@ def test_a_test_gives_the_same_scores(launches, cli, data):
 def test_a_studys_runs_are_unchanged(launches, tmp_path, monkeypatch):
     # Both are slow, and on the CPU anyway.
     monkeypatch.setattr("animat.studies.studying.MOST_EXAMINED", 0)
-    monkeypatch.setattr("animat.studies.studying.Study.report", mock.Mock())
+    monkeypatch.setattr("animat.studies.studying.Study.report", mock.Mock(figures={}))
     plan = {"seeds": 2, "generations": 4, "test": {"lifetimes": 3}, **SEARCH}
     animat.study("walker", out=tmp_path / "gpu", device="cuda", threads=1, **plan)
     assert sum(launches()) > 2 * 4 * 2

@@ -1,5 +1,6 @@
 """Users' mistakes, each made in a copy of the template."""
 
+import itertools
 import random
 from importlib import resources
 from typing import ClassVar, NamedTuple
@@ -106,6 +107,19 @@ def test_flags_defaults_and_time_conditions():
             return {"steps": world.steps}
 
     assert animat.evaluate(Latch(), [animat.Circuit([[0]], [0], [1])]) == 100 + 3 + 5
+
+
+def test_a_task_is_not_blamed_for_another_threads_draws():
+    calls = itertools.count()
+
+    class Interrupted(animat.tasks.Walker):
+        def lifetime(self, rng, stage, index):
+            if next(calls) < 40:
+                random.random()  # as if Dask's thread had, during the first few checks
+            return super().lifetime(rng, stage, index)
+
+    circuit = animat.Circuit([[0] * 3] * 3, [0] * 3, [1] * 3)
+    assert animat.evaluate(Interrupted(), [circuit], lifetimes=1) == 0
 
 
 def test_an_edited_lifetime_is_checked_though_the_kernel_is_known(learner):

@@ -132,7 +132,8 @@ def test_the_dot_in_state_space_stays_on_the_plot_as_it_turns(page, learner):
         return np.argwhere(np.abs(np.array(image, int) - colour).max(axis=2) < 25)
 
     for _ in range(2):
-        places.append(where((255, 215, 94)).mean(axis=0))
+        # A median, since the blurred edge of an orange branch has the dot's colour too.
+        places.append(np.median(where((255, 215, 94)), axis=0))
         cold_food = where((0, 158, 115), "#space .stage > canvas { display: none }")
         assert np.linalg.norm(cold_food - places[-1], axis=1).min() < 4
         box = stage.bounding_box()

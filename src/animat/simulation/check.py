@@ -1,9 +1,10 @@
 """Checks that a task keeps the contract, and that it does the same compiled and uncompiled."""
 
 import dataclasses
+import functools
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from animat.simulation.task import Task
 from animat.simulation.uncompiled import Life
 
 _CIRCUITS, _SAMPLES, _STRIDE, _MOST_STEPS = 8, 25, 3, 10_000
-_TRACES = 10
+_TRACES, _TRIES = 10, 30
 _TOLERANCE = 1e-3
 _MOST_DISAGREEMENTS = 2  # a value may land on a threshold by chance
 
@@ -72,10 +73,9 @@ def check(task: Task) -> None:
 def check_lifetimes(task: Task) -> None:
     with explained(task.name):
         for stage in range(1, task.stages + 1):
-            before = _global_random_state()
-            lifetimes, again = (draw(task, 8, ("check",), stage) for _ in range(2))
-            repeats = np.array_equal(lifetimes.trials, again.trials)
-            if not repeats or _global_random_state() != before:
+            some = functools.partial(draw, task, 8, ("check",), stage)
+            lifetimes = some()
+            if not np.array_equal(lifetimes.trials, some().trials) or _draws_globally(some):
                 raise TaskError(
                     f"{task.name} gives other trials for the same seed: "
                     "lifetime must draw only from the rng that it is given."
@@ -85,14 +85,24 @@ def check_lifetimes(task: Task) -> None:
         require_sound_analysis(task, lifetimes)
 
 
-def _global_random_state() -> Any:
-    return random.getstate(), repr(np.random.get_state())  # noqa: NPY002
+def _draws_globally(work: Callable[[], object]) -> bool:
+    """Other threads, such as Dask's, draw now and then too. The work itself does so every time."""
+
+    def state() -> Any:
+        return random.getstate(), repr(np.random.get_state())  # noqa: NPY002
+
+    for _ in range(_TRIES):
+        before = state()
+        work()
+        if state() == before:
+            return False
+    return True
 
 
 def check_kernel(task: Task) -> None:
     # A draw that is only compared with a number can give the same trace several times running.
-    before = _global_random_state()
-    if len({fingerprint(task) for _ in range(_TRACES)}) > 1 or _global_random_state() != before:
+    trace = functools.partial(fingerprint, task)
+    if len({trace() for _ in range(_TRACES)}) > 1 or _draws_globally(trace):
         raise TaskError(
             f"{task.name} computes something different each time it is traced. begin, sense, act "
             "and measure must have no side effects, and draw noise only with "
